@@ -9,17 +9,31 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import count, filterfalse
+from itertools import compress, count, filterfalse, repeat
+from operator import is_not
+from typing import NamedTuple
 
 from linkscope.formats.facts import Symbol
 from linkscope.link.cycles import Recursion
 from linkscope.link.model import Entry, Fault, Module
 
+Symbols = Mapping[str, Symbol]
 Placed = tuple[tuple[bool, int], Fault]
 
 
+class _Mentions(NamedTuple):
+    """The different symbols that share a name."""
+
+    symbols: frozenset[Symbol] = frozenset()
+    disagree: bool = False
+    are_partly_weak: bool = False
+
+
 class Survey:
-    """All targets at once. An object's targets mostly share one symbol table, which is then gone through once."""
+    """All targets at once. An object's targets mostly share one symbol table, which is then gone through once.
+
+    The work goes table by table, not name by name, because waiting for memory is most of its cost.
+    """
 
     def __init__(self) -> None:
         self.first: dict[str, Entry] = {}
@@ -27,10 +41,12 @@ class Survey:
         self.suspects: set[str] = set()
         self.partly_weak: set[str] = set()
         self.declared: set[str] = set()
-        self.supplied: dict[int, set[str]] = defaultdict(set)  # by table: its definitions that others declare
         self.recursion = Recursion()
-        self._tables: dict[Entry, list[Mapping[str, Symbol]]] = {}
+        self._tables: dict[Entry, list[Symbols]] = defaultdict(list)
+        self._mentions: dict[str, _Mentions] = {}  # of the repeated names
+        self._first_strong: dict[str, Entry] = {}
         self._declared_in: dict[int, list[str]] = {}  # by the identity of the table
+        self._supplied_by: dict[int, list[str]] = defaultdict(list)
 
     def entries(self, name: str) -> Sequence[Entry]:
         return self.repeated.get(name) or ((self.first[name],) if name in self.first else ())
@@ -41,62 +57,68 @@ class Survey:
     def declared_in(self, module: Module) -> list[str]:
         return self._declared_in[id(module.code.symbols)]
 
-    def include(self, modules: Iterable[Module]) -> None:
-        touched: set[str] = set()
-        for module in modules:
-            self.recursion.include(module.code)
-            symbols, known = module.code.symbols, self._tables.setdefault(module.entry, [])
-            if not any(table is symbols for table in known):
-                self._enter(module.entry, symbols, known)
-                known.append(symbols)
-                touched.update(filter(self.repeated.__contains__, symbols))
-        for name in touched:
-            self._examine(name)
+    def supplied_by(self, module: Module) -> list[str]:
+        """Its definitions that other objects mention too."""
+        return self._supplied_by[id(module.code.symbols)]
 
-    def _enter(self, entry: Entry, symbols: Mapping[str, Symbol], known: list[Mapping[str, Symbol]]) -> None:
-        declared = self._declared_in[id(symbols)] = [
-            name for name, symbol in symbols.items() if symbol[1] == "declared"
-        ]
-        self.declared.update(declared)
-        names: Iterable[str] = symbols
-        for table in known:
-            names = filterfalse(table.__contains__, names)
-        first, repeated = self.first.setdefault, self.repeated
+    def include(self, module: Module) -> None:
+        self.recursion.include(module.code)
+        entry, table = module.entry, module.code.symbols
+        if not any(known is table for known in self._tables[entry]):
+            self._declared_in[id(table)] = [name for name, symbol in table.items() if symbol[1] == "declared"]
+            self.declared.update(self._declared_in[id(table)])
+            self._compare(entry, table, self._enter(entry, table))
+            self._tables[entry].append(table)
+
+    def _enter(self, entry: Entry, table: Symbols) -> list[str]:
+        """Returns the names that other entries have too."""
+        first, repeated, own_tables = self.first, self.repeated, self._tables[entry]
+        firsts = map(first.setdefault, table, repeat(entry))
+        joined = list(compress(table, map(is_not, firsts, repeat(entry))))
+        for own in own_tables:
+            joined = list(filterfalse(own.__contains__, joined))
+        unique_so_far: dict[Entry, list[str]] = defaultdict(list)
+        for name in joined:
+            if name in repeated:
+                repeated[name].append(entry)
+            else:
+                repeated[name] = [earlier := first[name], entry]
+                unique_so_far[earlier].append(name)
+        for earlier, names in unique_so_far.items():
+            for theirs in self._tables[earlier]:
+                self._compare(earlier, theirs, filter(theirs.__contains__, names))
+        return list(filter(repeated.__contains__, table)) if own_tables else joined
+
+    def _compare(self, entry: Entry, table: Symbols, names: Iterable[str]) -> None:
+        mentions_of, supplied = self._mentions, self._supplied_by[id(table)]
         for name in names:
-            if (earlier := first(name, entry)) is not entry:
-                if name in repeated:
-                    repeated[name].append(entry)
-                else:
-                    repeated[name] = [earlier, entry]
+            symbol, mentions = table[name], mentions_of.get(name, _UNMENTIONED)
+            if (binding := symbol[1]) == "local":
+                continue
+            if binding != "declared":
+                supplied.append(name)
+            # Two tables of one entry are for two targets, and so cannot clash.
+            if binding == "strong" and self._first_strong.setdefault(name, entry) is not entry:
+                self.suspects.add(name)
+            if symbol not in mentions.symbols:
+                mentions = mentions_of[name] = _joined(mentions.symbols, symbol)
+                if mentions.disagree:
+                    self.suspects.add(name)
+                if mentions.are_partly_weak:
+                    self.partly_weak.add(name)
 
-    def _examine(self, name: str) -> None:
-        tables = [table for entry in self.repeated[name] for table in self._tables[entry] if name in table]
-        symbols = [table[name] for table in tables]
-        disagree, is_partly_weak, strong = _judged(frozenset(symbols))
-        # Two tables of one entry are for two targets, and so cannot clash.
-        if disagree or (sum(map(symbols.count, strong)) > 1 and self._strong_entries(name, strong) > 1):
-            self.suspects.add(name)
-        if is_partly_weak:
-            self.partly_weak.add(name)
-        if name in self.declared:
-            for table, symbol in zip(tables, symbols):
-                if symbol.binding not in ("declared", "local"):
-                    self.supplied[id(table)].add(name)
 
-    def _strong_entries(self, name: str, strong: list[Symbol]) -> int:
-        return sum(any(table.get(name) in strong for table in self._tables[entry]) for entry in self.repeated[name])
+_UNMENTIONED = _Mentions()
 
 
 @lru_cache(maxsize=1 << 12)
-def _judged(symbols: frozenset[Symbol]) -> tuple[bool, bool, list[Symbol]]:
-    """Whether the mentions of a name disagree, whether only some are weak, and which are strong."""
-    shared = [symbol for symbol in symbols if symbol.binding != "local"]
-    bindings = {symbol.binding for symbol in shared}
-    strong = [symbol for symbol in shared if symbol.binding == "strong"]
-    return _disagree(shared), len(bindings) > 1 and "weak" in bindings, strong
+def _joined(earlier: frozenset[Symbol], symbol: Symbol) -> _Mentions:
+    symbols = earlier | {symbol}
+    bindings = {symbol.binding for symbol in symbols}
+    return _Mentions(symbols, _disagree(symbols), len(bindings) > 1 and "weak" in bindings)
 
 
-def _disagree(symbols: list[Symbol]) -> bool:
+def _disagree(symbols: frozenset[Symbol]) -> bool:
     return len(symbols) > 1 and (
         len({(symbol.kind, symbol.managed, symbol.size) for symbol in symbols}) > 1
         or len({symbol.prototype for symbol in symbols} - {""}) > 1
@@ -135,9 +157,9 @@ class Index:
         fresh = list(filterfalse(self.modules.__contains__, modules))
         if not fresh:
             return
-        self._survey.include(fresh)
         self._disputes, self._suspect_rows = None, {}
         for module in fresh:
+            self._survey.include(module)
             self.modules[module] = self._survey.declared_in(module)
             self._of_entry.setdefault(module.entry, []).append(module)
             self.never_defined.update(self.modules[module])
@@ -145,7 +167,7 @@ class Index:
             if list(map(self._bodies.setdefault, bodies, bodies.values())) != list(bodies.values()):
                 self._unequal_bodies.update(name for name, body in bodies.items() if self._bodies[name] != body)
         for module in self.modules:
-            self.never_defined -= self._survey.supplied[id(module.code.symbols)]
+            self.never_defined.difference_update(self._survey.supplied_by(module))
 
     @property
     def disputes(self) -> list[Dispute]:
