@@ -17,6 +17,7 @@ from operator import and_, not_
 from linkscope.errors import FormatError
 from linkscope.formats import elf
 from linkscope.formats.bodies import SHT_LITERALS, Bodies
+from linkscope.formats.counts import Counts
 from linkscope.formats.facts import CODE, NO_REGISTER_CAP, Binding, DeviceCode, DeviceDetail, Kind, Symbol
 from linkscope.formats.region import Region, strings_at, text_of
 from linkscope.formats.targets import Target
@@ -43,9 +44,13 @@ _VARIABLES = bytes(other & _SPACE for other in range(256))
 
 def target_of(cubin: elf.Elf) -> Target:
     if cubin.ident[8] < 8:
-        return Target(cubin.flags & 0xFF, "a" if cubin.flags & 0x800 else "")
+        return Target(_sm_number(cubin), "a" if cubin.flags & 0x800 else "")
     accelerated = any(_attribute(cubin.data(index), _ACCELERATED, 0) == 1 for index in cubin.named(".nv.compat"))
-    return Target(cubin.flags >> 8 & 0xFF, "a" if cubin.flags & 8 or accelerated else "")
+    return Target(_sm_number(cubin), "a" if cubin.flags & 8 or accelerated else "")
+
+
+def _sm_number(cubin: elf.Elf) -> int:
+    return int(cubin.flags if cubin.ident[8] < 8 else cubin.flags >> 8) & 0xFF
 
 
 def read(image: Region) -> DeviceCode:
@@ -79,9 +84,9 @@ def _attribute(data: bytes, wanted: int, default: int) -> int:
     return default
 
 
-def _parameter_base(target: Target) -> int:
+def _parameter_base(number: int) -> int:
     """The driver's own data comes first in the bank that holds a kernel's parameters."""
-    return 0x140 if target.number < 70 else 0x160 if target.number < 90 else 0x210 if target.number < 100 else 0x380
+    return 0x140 if number < 70 else 0x160 if number < 90 else 0x210 if number < 100 else 0x380
 
 
 @lru_cache(maxsize=1 << 14)
@@ -151,7 +156,7 @@ class _Cubin:
         _, _, infos, others, sections, _, sizes = self.table
         functions, offsets = self.pairs(_SHT_PROTOTYPE)
         prototypes = dict(zip(functions, self.prototypes(offsets)))
-        base = _parameter_base(target_of(self.elf))
+        base = _parameter_base(_sm_number(self.elf))
         parameters = {self.owner(index): self.elf.sizes[index] - base for index in self.sections(_SHT_PARAMETERS)}
         return {
             name: _symbol(
@@ -193,7 +198,7 @@ class _Cubin:
                 registers.update(self.register_counts(self.elf.data(index)))
             elif (cap := _attribute(self.elf.data(index), _REGISTER_CAP, NO_REGISTER_CAP)) < NO_REGISTER_CAP:
                 caps[callers[text]] = cap
-        return code._replace(registers=registers, register_caps=caps)
+        return code._replace(registers=Counts.of(registers), register_caps=caps)
 
     def register_counts(self, data: bytes) -> Iterator[tuple[str, int]]:
         words = memoryview(data).cast("I").tolist()

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import struct
 from functools import cached_property
-from itertools import compress, count
 from typing import NamedTuple
 
 from linkscope.errors import FormatError
@@ -84,20 +83,21 @@ class Elf:
         return indexes
 
     @cached_property
-    def _name_table(self) -> tuple[str, list[int]]:
-        return text_of(self.data(self._names_section)), self._name_offsets.tolist()
+    def _section_names(self) -> tuple[bytes, bytes]:
+        """The table, and each name's second letter, which tells NVIDIA's few sections from a compiler's thousands."""
+        table = self.data(self._names_section)
+        return table, bytes(map((table[1:] + b"\0").__getitem__, self._name_offsets))
 
     def named(self, name: str) -> list[int]:
-        """A name can be the tail of a longer one, so every place where it ends is tried."""
-        table, offsets = self._name_table
-        starts, position = set(), -1
-        while (position := table.find(name + "\0", position + 1)) >= 0:
-            starts.add(position)
-        return list(compress(count(), map(starts.__contains__, offsets))) if starts else []
+        return self.starting_with(name + "\0")
 
     def starting_with(self, prefix: str) -> list[int]:
-        table, offsets = self._name_table
-        return [index for index, offset in enumerate(offsets) if table.startswith(prefix, offset)]
+        (table, letters), start = self._section_names, prefix.encode()
+        found, index = [], -1
+        while (index := letters.find(start[1], index + 1)) >= 0:
+            if table.startswith(start, self._name_offsets[index]):
+                found.append(index)
+        return found
 
     def symbols(self, section_type: int = SHT_SYMTAB) -> SymbolTable | None:
         if section_type not in self.types:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Literal
 
 from linkscope.errors import FormatError
@@ -95,21 +96,27 @@ def unpacked(region: Region, image: Image) -> Region:
     return (data.part(*image.window) if image.window else data).rationed()
 
 
-def _decompress(data: bytes, image: Image) -> bytearray:
+def _decompress(data: bytes, image: Image) -> bytes | memoryview:
+    check_size(image.unpacked_size)
+    plain = (_from_lz4 if image.codec == "lz4" else _from_zstd)(data, image.unpacked_size)
+    if plain is None or len(plain) != image.unpacked_size:
+        raise FormatError(f"its compressed code for {image.target} is corrupt")
+    return plain
+
+
+def _from_lz4(data: bytes, size: int) -> memoryview | None:
     import cramjam
 
-    check_size(image.unpacked_size)
-    failure = FormatError(f"its compressed code for {image.target} is corrupt")
-    if image.codec == "lz4" and image.unpacked_size > _LZ4_BEST_RATIO * len(data):
-        raise failure
-    buffer = bytearray(image.unpacked_size)
-    try:
-        if image.codec == "lz4":
-            written = cramjam.lz4.decompress_block_into(data, buffer, output_len=len(buffer))
-        else:
-            written = cramjam.zstd.decompress_into(data, buffer)
-    except cramjam.DecompressionError as error:
-        raise failure from error
-    if written != len(buffer):
-        raise failure
-    return buffer
+    if size <= _LZ4_BEST_RATIO * len(data):
+        buffer = bytearray(size)
+        with suppress(cramjam.DecompressionError):
+            return memoryview(buffer)[: cramjam.lz4.decompress_block_into(data, buffer, output_len=size)]
+    return None
+
+
+def _from_zstd(data: bytes, size: int) -> bytes | None:
+    import zstandard  # cramjam takes nearly twice as long, as it copies everything through a window
+
+    with suppress(zstandard.ZstdError):
+        return zstandard.ZstdDecompressor().stream_reader(data).read(size + 1)  # one more shows a false size
+    return None

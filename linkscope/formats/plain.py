@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from linkscope.formats.counts import Counts
 from linkscope.formats.facts import DeviceCode, DeviceDetail, HostSymbols, HostUses, Image, Outline, Symbol
 from linkscope.formats.targets import Target
 
@@ -19,7 +20,7 @@ def from_facts(facts: Mapping[str, Any]) -> dict[str, Any]:
     tables = {id(fact.symbols): fact.symbols for fact in plain.values() if isinstance(fact, DeviceCode)}
     columns = {key: _from_symbols(table) for key, table in tables.items()}
     return {
-        key: (columns[id(fact.symbols)], *fact[1:]) if isinstance(fact, DeviceCode) else tuple(fact)
+        key: _from_code(fact, columns[id(fact.symbols)]) if isinstance(fact, DeviceCode) else tuple(fact)
         for key, fact in plain.items()
     }
 
@@ -31,10 +32,19 @@ def to_facts(plain: Mapping[str, Any]) -> dict[str, Any]:
     for key, fields in plain.items():
         word = key.partition(" ")[0]
         if word == "code":
-            facts[key] = DeviceCode(tables[id(fields[0])], *fields[1:])
+            facts[key] = _to_code(DeviceCode(*fields), tables[id(fields[0])])
         else:
             facts[key] = _RECORDS[word](*fields) if word in _RECORDS else list(fields)
     return facts
+
+
+def _from_code(code: Any, symbols: tuple[Any, ...]) -> tuple[Any, ...]:
+    registers = Counts.of(code.registers)
+    return tuple(code._replace(symbols=symbols, registers=(registers.names, registers.numbers)))
+
+
+def _to_code(plain: Any, symbols: Mapping[str, Symbol]) -> Any:
+    return plain._replace(symbols=symbols, registers=Counts(*plain.registers))
 
 
 def _from_symbols(symbols: Mapping[str, Symbol]) -> tuple[Any, ...]:

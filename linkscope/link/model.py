@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from linkscope.builds.model import Input
+from linkscope.formats.counts import Counts
 from linkscope.formats.facts import NO_REGISTER_CAP, DeviceCode, DeviceDetail, Image
 from linkscope.formats.store import Unit
 from linkscope.formats.targets import Target
@@ -76,10 +77,9 @@ class Module:
         """Of any function that a kernel could call. PTX may come to need any number."""
         if self.image.kind == "ptx":
             return NO_REGISTER_CAP
-        symbols = self.original.code.symbols
-        return max(
-            (count for name, count in self.code.registers.items() if symbols[name].kind == "function"), default=0
-        )
+        symbols, registers = self.original.code.symbols, Counts.of(self.code.registers)
+        counts = zip(registers.names, registers.numbers)
+        return max((count for name, count in counts if symbols[name].kind == "function"), default=0)
 
     @cached_property
     def function_variables(self) -> Mapping[str, int]:
