@@ -15,6 +15,7 @@ from linkscope.builds.paths import file_name
 from linkscope.builds.records import FolderRecords
 from linkscope.errors import FormatError, LinkScopeError
 from linkscope.formats import archive, objects
+from linkscope.formats.names import module_origin
 from linkscope.formats.store import File, Store, Unit
 
 _INPUT_NAME = re.compile(r"(?i)\.(?:o|obj|a|lib)$")
@@ -126,8 +127,7 @@ def _without_leftovers(found: Iterable[File]) -> list[File]:
 
 
 def _identity(path: str, unit: Unit) -> object:
-    """A module id starts with a hash of the source's path, which stays the same when the source is compiled again."""
-    return file_name(path), tuple(module[:10] for module in unit.outline.module_ids) or unit.span[1]
+    return file_name(path), tuple(map(module_origin, unit.outline.module_ids)) or unit.span[1]
 
 
 def _could_hold_device_code(file: File) -> bool:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from linkscope.builds.files import optional_text, read_bytes, write_atomically
 from linkscope.builds.model import Toolkit
 from linkscope.errors import LinkScopeError
+from linkscope.formats.cache import cache_path
 
 FLAG_VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 _PATIENCE_SECONDS = 10
@@ -72,8 +73,7 @@ def judged_by_path(nvcc: str) -> Toolkit:
 
 def ask(nvcc: str, source: str) -> Installation:
     """Run a trusted nvcc with -dryrun, unless its answer is cached."""
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    cache = os.path.join(home, "linkscope", f"nvcc-{zlib.crc32(os.fsencode(nvcc)):08x}")
+    cache = cache_path(f"nvcc-{zlib.crc32(os.fsencode(nvcc)):08x}")
     stamp, _, answer = optional_text(cache).partition("\n")
     if stamp != _stamp(nvcc, answer):
         answer = _dry_run(nvcc)

@@ -104,10 +104,8 @@ def _cause(entries: Sequence[Entry]) -> Cause:
 
 
 def _origin(entry: Entry) -> str:
-    """A module id begins with a hash of the source's path and its name."""
     ids = entry.unit.outline.module_ids
-    source = names.module_source(ids[0]) if ids else None
-    return ids[0][:10] + source if source else ids[0] if ids else f"{entry.name} {_compilation(entry)}"
+    return names.module_origin(ids[0]) if ids else f"{entry.name} {_compilation(entry)}"
 
 
 def _compilation(entry: Entry) -> tuple[str, int]:

@@ -94,7 +94,7 @@ def _doubts(doubts: Sequence[Doubt]) -> Iterator[Finding]:
         labels = list(dict.fromkeys(doubt.label for doubt in own))
         targets = list(dict.fromkeys(doubt.target for doubt in own if doubt.target))
         # Inputs that are not built yet come in hundreds; a damaged one is always named.
-        apart = own[:1] if "not built" in own[0].reason else list({doubt.label: doubt for doubt in own}.values())
+        apart = own[:1] if own[0].kind == "not-built" else list({doubt.label: doubt for doubt in own}.values())
         for doubt in apart:
             others = [label for label in labels if label != doubt.label] if len(apart) == 1 else []
             yield Finding(

@@ -85,7 +85,7 @@ def _surroundings(text: str, messages: Sequence[Message]) -> Surroundings:
 
     def modules(prefix: str) -> dict[str, str]:
         ids = (symbol.removeprefix(prefix) for symbol in missing if symbol.startswith(prefix))
-        return {logs_host.source_part(module): module for module in ids}
+        return {names.module_origin(module): module for module in ids}
 
     overflows = "relocation overflow" in by_kind
     settings = (_CONFIGURED.match(text, position) for position in positions(text, "ARCHITECTURES") if overflows)

@@ -21,11 +21,6 @@ _LIBRARIES = (
 )
 
 
-def source_part(module_id: str) -> str:
-    """The part of an id that stays when its source is compiled again."""
-    return module_id[:10] + (names.module_source(module_id) or module_id)
-
-
 def _undefined(subject: Subject, around: Surroundings) -> Advice:
     symbol, title = subject.message.symbol, "Undefined reference"
     if names.is_registration(symbol):
@@ -50,7 +45,8 @@ def _undefined(subject: Subject, around: Surroundings) -> Advice:
 def _undefined_module(subject: Subject, around: Surroundings) -> Advice:
     symbol = subject.message.symbol
     module = symbol.removeprefix(names.REGISTRATION).removeprefix(names.FATBIN_WRAPPER)
-    new, old = around.registered.get(source_part(module)), around.wrapped.get(source_part(module))
+    origin = names.module_origin(module)
+    new, old = around.registered.get(origin), around.wrapped.get(origin)
     if new and old and new != old:
         source = names.module_source(module) or "The source"
         return Advice(

@@ -75,7 +75,7 @@ def _remedies(finding: Finding, analysis: Analysis, look_at_sources: bool) -> It
         move = Edit("move", f"{library.input.spelling}:after:{user.input.spelling}")
         yield Remedy((move,), f"move {file_name(library)} after {file_name(user)}")
         yield Remedy((Edit("add", library.file_label),), f"name {file_name(library)} again, at the end")
-    elif cause is Cause.EDITED_AWAY or (finding.doubt and "weak" in finding.doubt.remedy):
+    elif cause is Cause.EDITED_AWAY or (finding.doubt and finding.doubt.kind == "inlined-away"):
         yield _rewrite("weak", finding, finding.elsewhere, Safety.UNUSUAL)
     elif cause is Cause.BODIES_DIFFER and finding.symbol not in result.plan.rewrites.get(None, ()):
         if "<" not in names.readable(finding.symbol) and analysis.analyst.places.takes_static(

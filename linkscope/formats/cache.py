@@ -26,6 +26,10 @@ MAX_BYTES = 1 << 30
 _FOOTER = struct.Struct("<QQI")
 
 
+def cache_path(name: str) -> str:
+    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "linkscope", name)
+
+
 class _Shelf(NamedTuple):
     path: str
     stamp: Stamp = NO_STAMP
@@ -41,8 +45,7 @@ class Cache:
     """No failure here is an error: it only costs the time to read the input again."""
 
     def __init__(self) -> None:
-        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        self._folder = os.path.join(home, "linkscope", "facts")
+        self._folder = cache_path("facts")
         self._version = _reader_version()
         self._shelves: dict[str, _Shelf] = {}
 

@@ -156,6 +156,12 @@ def module_source(module_id: str) -> str | None:
     return f"{stem}.{extension}" if stem else None
 
 
+def module_origin(module_id: str) -> str:
+    """The part of an id that stays when its source is compiled again: a hash of the source's path, and its name."""
+    source = module_source(module_id)
+    return module_id[:10] + source if source else module_id
+
+
 def _brackets(name: str) -> list[tuple[int, int, int]]:
     """Start, end and depth of each pair of brackets, in order of their ends."""
     pairs, opened = [], []

@@ -20,7 +20,7 @@ def hedged(found: list[Fault | Doubt], graph: Graph) -> Iterator[Fault | Doubt]:
 
 def _left_to_optimiser(name: str) -> Doubt:
     reason = "the optimiser decides whether a copy survives `inline`, and the outcome depends on that"
-    return Doubt(reason, "Make it weak instead, which keeps every copy.", name)
+    return Doubt(reason, "Make it weak instead, which keeps every copy.", name, kind="inlined-away")
 
 
 def _may_strand_a_caller(name: str, graph: Graph) -> bool:

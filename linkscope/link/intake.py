@@ -25,7 +25,7 @@ def damage(label: str, error: str, stage: Stage = "nvlink") -> Doubt:
 
 
 def not_built(label: str, stage: Stage = "nvlink") -> Doubt:
-    return Doubt(f"{label} is not built yet", "Build it, then look again.", label=label, stage=stage)
+    return Doubt(f"{label} is not built yet", "Build it, then look again.", label=label, stage=stage, kind="not-built")
 
 
 def not_compiled(label: str, stage: Stage = "nvlink") -> Doubt:

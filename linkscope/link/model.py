@@ -180,6 +180,7 @@ class Doubt(NamedTuple):
     label: str = ""
     stage: Stage = "nvlink"
     target: Target | None = None
+    kind: Literal["not-built", "inlined-away", "other"] = "other"
 
 
 class Skip(Enum):

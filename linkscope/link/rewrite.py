@@ -40,13 +40,13 @@ def rewritten(module: Module, rewrites: Mapping[str, Rewrite]) -> Module:
     return result
 
 
-def _gone(module: Module, on_demand: set[str], symbols: Mapping[str, Symbol]) -> set[str]:
+def _gone(module: Module, edited: set[str], symbols: Mapping[str, Symbol]) -> set[str]:
     code = module.code
-    candidates = list(on_demand)
+    on_demand, candidates = set(edited), list(edited)
     for name in candidates:
         for callee in code.calls.get(name, ()):
             if symbols[callee].binding in ("local", "declared") and callee not in on_demand:
-                on_demand = on_demand | {callee}
+                on_demand.add(callee)
                 candidates.append(callee)
     needed = [
         name

@@ -18,7 +18,7 @@ from linkscope.tui.look import styled
 from linkscope.tui.rows import spread
 from linkscope.tui.session import Move, View
 
-_LOOKS = {Verdict.LINKS: ("✓", "green"), Verdict.FAILS: ("✗", "red"), Verdict.UNKNOWN: ("?", "magenta")}
+VERDICT_LOOKS = {Verdict.LINKS: ("✓", "green"), Verdict.FAILS: ("✗", "red"), Verdict.UNKNOWN: ("?", "magenta")}
 
 
 def verdict_line(view: View, target: Target | None, link_count: int, width: int) -> Text:
@@ -35,7 +35,7 @@ def verdict_line(view: View, target: Target | None, link_count: int, width: int)
         parts = Text()
         for part, verdict in result.verdicts.items():
             if verdict is not Verdict.LINKS or (part != "stub" and brevity < 3) or not brevity:
-                sign, colour = _LOOKS[verdict]
+                sign, colour = VERDICT_LOOKS[verdict]
                 name = part.removeprefix("sm_") if brevity > 1 else part
                 parts.append_text(
                     styled("  ", (name, "underline" if part == str(target) else ""), (f" {sign}", f"bold {colour}"))
@@ -44,7 +44,7 @@ def verdict_line(view: View, target: Target | None, link_count: int, width: int)
         about = styled(
             (f" {name}", "bold"), (f" ({', '.join(notes)})" * bool(notes), "yellow"), (f"  {release}  ", "dim")
         )
-        line = styled(about, (f" {result.verdict.name} ", f"bold reverse {_LOOKS[result.verdict][1]}"), parts)
+        line = styled(about, (f" {result.verdict.name} ", f"bold reverse {VERDICT_LOOKS[result.verdict][1]}"), parts)
         if line.cell_len + tally.cell_len * (brevity < 2) <= width:
             break
     return spread(line, tally if line.cell_len + tally.cell_len <= width else Text(), width)

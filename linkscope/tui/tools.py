@@ -28,6 +28,7 @@ from linkscope.tui import details
 from linkscope.tui.dialogs import Page, Picker
 from linkscope.tui.look import stacked, styled
 from linkscope.tui.session import Move, Session
+from linkscope.tui.status import VERDICT_LOOKS
 
 if TYPE_CHECKING:
     from linkscope.tui.app import Explorer
@@ -185,7 +186,7 @@ async def other_link(app: Explorer, session: Session) -> None:
     app.board.say("")
 
     def label(pair: tuple[Link, Verdict]) -> Text:
-        colour = {Verdict.LINKS: "green", Verdict.FAILS: "red", Verdict.UNKNOWN: "magenta"}[pair[1]]
+        _, colour = VERDICT_LOOKS[pair[1]]
         return styled(
             (f"{pair[1].name.lower():<8}", colour),
             pair[0].name,
