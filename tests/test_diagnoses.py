@@ -186,6 +186,30 @@ def test_copies_that_differ_through_options_are_no_risk(variant, risks, linkscop
     assert linkscope(risks, f"check --strict -- {DLINK} {variant}.o base.o").status == 0
 
 
+@pytest.fixture(scope="module")
+def assertions():
+    files = {
+        "lib/checked.cuh": """#include <cassert>
+            template <class T> __noinline__ __device__ T checked(T x) { assert(x > 0); return x * FACTOR; }""",
+        "user.cu": "#include HEADER\n__global__ void NAME(float *v) { *v = checked(*v); }\n",
+    }
+    variants = {"near": ("lib", 3), "far": ("lib/../lib", 3), "other": ("lib/../lib", 5)}
+    script = [
+        f"nvcc -dc -arch=compute_80 -code={code} -DNAME={name} -DFACTOR={factor} "
+        f"""'-DHEADER="{path}/checked.cuh"' user.cu -o {name}-{code}.o"""
+        for name, (path, factor) in variants.items()
+        for code in ("sm_80", "compute_80")
+    ]
+    return built("assertions", files, "\n".join(script))
+
+
+@pytest.mark.parametrize("code", ["sm_80", "compute_80"])
+@pytest.mark.parametrize(("variant", "severities"), [("far", []), ("other", ["risk"])])
+def test_the_path_in_an_assertion_neither_counts_nor_excuses(variant, severities, code, assertions, linkscope):
+    report = linkscope(assertions, f"check --format json -- {DLINK} near-{code}.o {variant}-{code}.o")
+    assert [finding["severity"] for finding in report.link["findings"]] == severities
+
+
 def test_edits_that_trade_an_error_for_wrong_code_are_risks(risks, linkscope):
     edits = "--static hits --static primes --inline offset"
     report = linkscope(risks, f"check --format json {edits} -- {DLINK} s1.o s2.o")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 from linkscope.diagnose.collisions import MOST_APART, distinct, merged
@@ -36,9 +36,9 @@ def risk_findings(result: Result, colliding: set[str]) -> Iterator[Finding]:
         yield from group if entries and len(group) <= MOST_APART else [merged(group)]
 
 
-def body_of(module: Module, name: str, image: Image | None = None) -> int | None:
+def body_of(module: Module, name: str) -> int | None:
     with suppress(FormatError):
-        return module.entry.unit.body(image or module.image, name, module.rewritten)
+        return module.entry.unit.body(module.image, name, module.rewritten)
     return None
 
 
@@ -52,20 +52,28 @@ def copies_of(run: Run, name: str) -> list[Module]:
     ]
 
 
+def _versions(run: Run, name: str) -> list[Module]:
+    """The first copy with each body, if there are several that matter."""
+    copies = [] if names.is_noise(name) else copies_of(run, name)
+    versions: dict[int | None, Module] = {}
+    for module in copies if len(copies) > 1 else ():
+        versions.setdefault(body_of(module, name), module)
+    if len(versions) < 2:
+        return []
+    is_code = copies[0].original.code.symbols[name].kind in CODE
+    is_dead = is_code and name not in run.table.rewritten and not run.graph.is_kept(Node(name))
+    return [] if is_dead else list(versions.values())
+
+
 def _unequal_copies(run: Run, colliding: set[str]) -> Iterator[Finding]:
-    for name in sorted((run.table.index.unequal_bodies | run.table.rewritten) - colliding):
-        copies = [] if names.is_noise(name) else copies_of(run, name)
-        by_body = {body_of(module, name): module for module in reversed(copies)} if len(copies) > 1 else {}
-        if len(by_body) < 2:
-            continue
-        is_code = copies[0].original.code.symbols[name].kind in CODE
-        if is_code and name not in run.table.rewritten and not run.graph.is_kept(Node(name)):
-            continue
-        others = [module for module in by_body.values() if module is not copies[0]]
+    candidates = sorted((run.table.index.unequal_bodies | run.table.rewritten) - colliding)
+    unequal = {name: versions for name in candidates if (versions := _versions(run, name))}
+    for name, (first, *others) in unequal.items():
+        is_code = first.original.code.symbols[name].kind in CODE
         excuses = [
-            excuse_for(copies[0], other, name) if is_code else _data_excuse(copies[0], other) for other in others
+            excuse_for(first, other, name, unequal) if is_code else _data_excuse(first, other) for other in others
         ]
-        entries = distinct(module.entry for module in copies)
+        entries = distinct(module.entry for module in copies_of(run, name))
         if not all(excuses):
             yield Finding("weak-copies-differ", "risk", "nvlink", Cause.BODIES_DIFFER, [name], [run.target], entries)
         elif remark := next((excuse for excuse in excuses if excuse != _SAME_SOURCE), ""):
@@ -90,10 +98,10 @@ def _data_excuse(one: Module, other: Module) -> str:
     return "" if is_comparable else "they come from different compilers or targets"
 
 
-def excuse_for(one: Module, other: Module, name: str) -> str:
+def excuse_for(one: Module, other: Module, name: str, next_names: Collection[str] = ()) -> str:
     """Why one source could have given these two bodies; empty if nothing explains it."""
     texts = [_ptx_of(module) for module in (one, other)]
-    if all(texts) and body_of(one, name, texts[0]) == body_of(other, name, texts[1]):
+    if all(texts) and _ptx_body(one, name, next_names) == _ptx_body(other, name, next_names) is not None:
         return _SAME_SOURCE
     if one.image.debug != other.image.debug:
         return "one was compiled with -G"
@@ -111,10 +119,6 @@ def excuse_for(one: Module, other: Module, name: str) -> str:
         return "a caller's register limit shaped one of them"
     if _sees_more(one, other, name) or _sees_more(other, one, name):
         return "one file could inline a function that the other only declares"
-    if all("__assertfail" in module.original.code.calls.get(name, ()) for module in (one, other)) and _differ_in_paths(
-        one, other
-    ):
-        return "their assertions spell the file name differently"
     return ""
 
 
@@ -122,6 +126,13 @@ def _ptx_of(module: Module) -> Image | None:
     images = [image for images in module.entry.unit.outline.modules[:1] for image in images if image.kind == "ptx"]
     fitting = [image for image in images if image.target.number == module.code.virtual]
     return next(iter(fitting or images), None)
+
+
+def _ptx_body(module: Module, name: str, next_names: Collection[str]) -> int | None:
+    with suppress(FormatError):
+        if image := _ptx_of(module):
+            return module.entry.unit.body(image, name, filter(module.original.code.symbols.__contains__, next_names))
+    return None
 
 
 def _ptx_text(module: Module) -> bytes:
@@ -134,16 +145,10 @@ def _ptx_text(module: Module) -> bytes:
 def _options(module: Module, has_ptx: bool) -> tuple[object, ...]:
     """Fast math and -fmad show only in the PTX. With PTX to compare, the other options of ptxas explain nothing."""
     options = module.code.options.replace("-lineinfo", "").split()
-    if not has_ptx:
-        return tuple(options)
-    text = _ptx_text(module)
-    return (
-        "-fmad" in options,
-        b".ftz.f32" in text,
-        b"div.full" in text,
-        b"sqrt.approx" in text,
-        b"mul.rn.f" in text and b"fma.rn" not in text,
-    )
+    with suppress(FormatError):
+        if has_ptx and (image := _ptx_of(module)):
+            return "-fmad" in options, *module.entry.unit.math_marks(image)
+    return tuple(options)
 
 
 def _has_capped_caller(module: Module, name: str) -> bool:
@@ -157,13 +162,6 @@ def _sees_more(one: Module, other: Module, name: str) -> bool:
     ours, theirs = one.original.code, other.original.code
     declared = [callee for callee in theirs.calls.get(name, ()) if not theirs.symbols[callee].defined]
     return any(callee in ours.symbols and ours.symbols[callee].defined for callee in declared)
-
-
-def _differ_in_paths(one: Module, other: Module) -> bool:
-    def strings(module: Module) -> set[int]:
-        return {symbol.size for name, symbol in module.code.symbols.items() if name.startswith("$str")}
-
-    return strings(one) != strings(other)
 
 
 def _split_states(run: Run) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ names differ from file to file.
 
 from __future__ import annotations
 
+import re
 from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -15,9 +16,16 @@ from zlib import crc32
 from linkscope.formats import elf
 
 SHT_LITERALS = 0x70000066
+LONGEST_MESSAGE = 4096
 
 _SHT_WITHOUT_BYTES = (8, 0x70000007, 0x7000000A)
 _MAX_DEPTH = 100
+_SOURCE_FOLDER = rb"(?<![^\s\0'\"(\[])[^\s\0'\"(\[]*[/\\](?=[\w+-]+\.(?:cuh?|[ch](?:[ch]|pp|xx)?|in[cl]|tpp)\b)"
+
+
+def without_folders(data: bytes) -> bytes:
+    """`assert` and `__FILE__` spell a header's path as each file happened to reach it."""
+    return re.sub(_SOURCE_FOLDER, b"", data) if len(data) <= LONGEST_MESSAGE and b"." in data else data
 
 
 class Bodies:
@@ -43,7 +51,9 @@ class Bodies:
         if section == elf.SHN_COMMON or cubin.types[section] in _SHT_WITHOUT_BYTES:
             return table.sizes[row]
         if table.infos[row] & 0xF != elf.STT_FUNC:
-            return self._with_targets(row, crc32(cubin.section(section).read(table.values[row], table.sizes[row])))
+            data = cubin.section(section).read(table.values[row], table.sizes[row])
+            is_local = table.infos[row] >> 4 == elf.STB_LOCAL
+            return self._with_targets(row, crc32(without_folders(data) if is_local else data))
         if section not in self._checksums:
             checksum = crc32(cubin.data(section))
             if section in self._literals:
@@ -56,7 +66,10 @@ class Bodies:
 
     def _with_targets(self, row: int, checksum: int) -> int:
         targets = self.targets(row)
-        return crc32(array("I", map(self._identity, targets)), checksum) if targets else checksum
+        if not targets:
+            return checksum
+        identities = {target: self._identity(target) for target in dict.fromkeys(targets)}
+        return crc32(array("I", list(map(identities.__getitem__, targets))), checksum)
 
     def targets(self, row: int) -> Sequence[int]:
         """The symbols that the relocations inside a definition name."""
@@ -67,7 +80,9 @@ class Bodies:
             return self._in_code[section]
         tables = [tables[section] for tables in (self._plain, self._with_addends) if section in tables]
         if self._table.infos[row] & 0xF == elf.STT_FUNC:
-            targets = self._in_code[section] = [row for index in tables for row in self._elf.relocations(index)[1]]
+            targets = self._in_code[section] = []
+            for index in tables:
+                targets += self._elf.relocations(index)[1].tolist()
             return targets
         if section not in self._in_data:
             self._in_data[section] = sorted(pair for index in tables for pair in zip(*self._elf.relocations(index)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from linkscope.errors import FormatError
-from linkscope.formats import coff, cubin, elf, fatbin, gcc_lto, offload, ptx
+from linkscope.formats import coff, cubin, elf, fatbin, gcc_lto, offload, ptx_syntax
 from linkscope.formats.facts import Format, HostSymbols, HostUses, Image, Outline
 from linkscope.formats.region import Region, text_of
 
@@ -29,7 +29,7 @@ def format_of(head: bytes) -> Format:
         return "import"
     if head.startswith(_LLVM_BITCODE) or coff.is_intermediate_code(head):
         return "intermediate"
-    if ptx.header(head):
+    if ptx_syntax.header(head):
         return "ptx"
     return "other" if head else "empty"
 
@@ -43,7 +43,7 @@ def outline(region: Region) -> Outline:
         return Outline(found, [(Image("cubin", cubin.target_of(elf.Elf(region)), 0, region.size),)])
     if found == "fatbin":
         return Outline(found, fatbin.containers(region, region.start))
-    if found == "ptx" and (header := ptx.header(head)):
+    if found == "ptx" and (header := ptx_syntax.header(head)):
         return Outline(found, [(Image("ptx", header[0], 0, region.size, version=header[1]),)])
     return Outline(found)
 

@@ -19,10 +19,10 @@ def from_facts(facts: Mapping[str, Any]) -> dict[str, Any]:
     plain: dict[str, Any] = dict(facts)
     tables = {id(fact.symbols): fact.symbols for fact in plain.values() if isinstance(fact, DeviceCode)}
     columns = {key: _from_symbols(table) for key, table in tables.items()}
-    return {
-        key: _from_code(fact, columns[id(fact.symbols)]) if isinstance(fact, DeviceCode) else tuple(fact)
-        for key, fact in plain.items()
-    }
+    for key, fact in plain.items():
+        if isinstance(fact, tuple):
+            plain[key] = _from_code(fact, columns[id(fact.symbols)]) if isinstance(fact, DeviceCode) else tuple(fact)
+    return plain
 
 
 def to_facts(plain: Mapping[str, Any]) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def to_facts(plain: Mapping[str, Any]) -> dict[str, Any]:
         if word == "code":
             facts[key] = _to_code(DeviceCode(*fields), tables[id(fields[0])])
         else:
-            facts[key] = _RECORDS[word](*fields) if word in _RECORDS else list(fields)
+            facts[key] = _RECORDS[word](*fields) if word in _RECORDS else fields
     return facts
 
 

@@ -14,7 +14,11 @@ Fact = TypeVar("Fact")
 
 
 def code_key(image: Image) -> str:
-    return f"code {image.offset} {image.window}"
+    return _key("code", image)
+
+
+def _key(kind: str, image: Image) -> str:
+    return f"{kind} {image.offset} {image.window}"
 
 
 def _is_same(one: object, other: object) -> bool:
@@ -28,7 +32,6 @@ class Unit:
         self.path, self.stamp, self.member, self.span, self.outline = path, stamp, member, span, outline
         self.error = ""
         self.facts: dict[str, Any] = {}
-        self._bodies: dict[Image, dict[str, int | None]] = {}
 
     def code(self, image: Image) -> DeviceCode:
         read = cubin.read if image.kind == "cubin" else ptx.read
@@ -36,19 +39,23 @@ class Unit:
 
     def detail(self, image: Image) -> DeviceDetail:
         read = cubin.read_detail if image.kind == "cubin" else ptx.read_detail
-        return self._fact(f"detail {image.offset} {image.window}", lambda region: read(fatbin.unpacked(region, image)))
+        return self._fact(_key("detail", image), lambda region: read(fatbin.unpacked(region, image)))
 
     def body(self, image: Image, name: str, others: Iterable[str] = ()) -> int | None:
         """A definition's checksum. Those of `others` are taken in the same reading, as they will be asked for next."""
-        if (weak := self.code(image).weak_bodies.get(name)) is not None:
+        # PTX is mostly a second opinion on a few names, for which reading all of it would cost too much.
+        is_read = image.kind == "cubin" or code_key(image) in self.facts
+        if is_read and (weak := self.code(image).weak_bodies.get(name)) is not None:
             return weak
-        known = self._bodies.setdefault(image, {})
+        known: dict[str, int | None] = self.facts.get(key := _key("bodies", image), {})
         if name not in known:
             read, wanted = cubin.read_bodies if image.kind == "cubin" else ptx.read_bodies, {name, *others}
-            known.update(
-                {**dict.fromkeys(wanted), **self.read(lambda region: read(fatbin.unpacked(region, image), wanted))}
-            )
+            found = self.read(lambda region: read(fatbin.unpacked(region, image), wanted))
+            known = self.facts[key] = {**known, **dict.fromkeys(wanted), **found}
         return known[name]
+
+    def math_marks(self, image: Image) -> list[bool]:
+        return self._fact(_key("math", image), lambda region: ptx.read_math_marks(fatbin.unpacked(region, image)))
 
     def host_symbols(self) -> HostSymbols:
         return self._fact("host", objects.host_symbols)
