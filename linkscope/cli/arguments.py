@@ -94,7 +94,7 @@ def _add_link_options(parser: argparse.ArgumentParser, name: str) -> None:
         targets = "a build folder, a log, a pack, or objects and archives (default: the current folder)"
         parser.add_argument("targets", metavar="TARGET", nargs="*", help=targets)
         parser.add_argument("--link", metavar="NAME", default="", help="pick one of several links")
-    parser.add_argument("--jobs", metavar="N", type=int, default=0, help="read with at most N processes")
+    parser.add_argument("--jobs", metavar="N", type=int, default=0, help="read on at most N cores")
     if name in ("explore", "check"):
         parser.add_argument("--format", choices=("text", "json", "nvlink"), default="text", help="of the report")
         parser.add_argument("--strict", action="store_true", help="count a risk as a failure")

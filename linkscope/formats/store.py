@@ -14,15 +14,13 @@ from linkscope.formats.cache import Cache
 from linkscope.formats.disk import NO_STAMP, Stamp, reading
 from linkscope.formats.facts import Outline
 from linkscope.formats.unit import Unit, code_key
-from linkscope.formats.workers import Errand, run_elsewhere
+from linkscope.formats.workers import Errand, run_all
 
 __all__ = ["NO_STAMP", "File", "FileKind", "Stamp", "Store", "Unit"]
 
 FileKind = Literal["single", "archive", "thin", "missing"]
 
 _UNREAD = Outline("other")
-_DEFAULT_JOBS = 4  # polite on a login node, and about as many as one process can take the results from
-_BYTES_WORTH_A_PROCESS = 64 << 20
 
 
 class File(NamedTuple):
@@ -40,7 +38,7 @@ class File(NamedTuple):
 
 class Store:
     def __init__(self, jobs: int = 0, cached: bool = False) -> None:
-        """`jobs` caps the processes that read at once; 0 leaves the choice to the store."""
+        """`jobs` caps the cores that read at once; 0 leaves the choice to the store."""
         self.jobs = jobs
         self.on_progress: Callable[[str, int, int], None] | None = None  # label, done, total
         self.stand_ins: dict[str, File] = {}  # files that a pack describes instead of holding
@@ -72,10 +70,7 @@ class Store:
     def read_ahead(self, errands: Iterable[Errand]) -> None:
         """Read what is about to be asked for, object by object, with progress and on several cores if that pays."""
         unread = [errand for errand in map(_unread_part, errands) if errand.images and errand.unit.stamp != NO_STAMP]
-        size = sum(image.unpacked_size or image.size for errand in unread for image in errand.images)
-        processes = min(self.jobs or _DEFAULT_JOBS, _usable_cores(), size // _BYTES_WORTH_A_PROCESS, len(unread))
-        steps = run_elsewhere(unread, processes) if processes > 1 else (errand.run() for errand in unread)
-        with closing(steps):
+        with closing(run_all(unread, self.jobs)) as steps:
             for done, (_, errand) in enumerate(zip(steps, unread), 1):
                 if self.on_progress:
                     self.on_progress(errand.unit.member or os.path.basename(errand.unit.path), done, len(unread))
@@ -131,10 +126,6 @@ class Store:
         return unit
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _unread_part(errand: Errand) -> Errand:
     return errand._replace(images=[image for image in errand.images if code_key(image) not in errand.unit.facts])
 
@@ -171,7 +162,7 @@ def _read(path: str, stamp: Stamp) -> File:
 
 
 def _count_facts(file: File) -> int:
-    return sum(len(unit.facts) for unit in file.units)
+    return sum(len(fact) or 1 for unit in file.units for fact in list(unit.facts.values()))
 
 
 def _record(file: File) -> tuple[FileKind, list[Any], bool]:

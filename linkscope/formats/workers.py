@@ -1,7 +1,8 @@
-"""Reading in other processes, since parsing holds the interpreter lock.
+"""Reading on several cores.
 
-They are fresh interpreters on pipes. `multiprocessing` would either fork a process that has threads or import the
-caller's main module again, and it fails while a terminal app has replaced the standard streams.
+Decompression lets go of the interpreter lock, so threads serve most builds. Parsing holds it, so the largest get
+processes. Those are fresh interpreters on pipes. `multiprocessing` would either fork a process that has threads or
+import the caller's main module again, and it fails while a terminal app has replaced the standard streams.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from __future__ import annotations
 import marshal
 import os
 import sys
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import IO, Any, NamedTuple
 
@@ -21,6 +22,9 @@ from linkscope.formats.unit import Unit
 
 # With -I the current folder, which is somebody's build, is not searched for modules.
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from linkscope.formats.workers import serve; serve()"
+_DEFAULT_JOBS = 4  # polite on a login node, and about as many as one process can take the results from
+_BYTES_WORTH_A_THREAD = 16 << 20
+_BYTES_WORTH_A_PROCESS = 192 << 20
 
 
 class Errand(NamedTuple):
@@ -37,10 +41,35 @@ class Errand(NamedTuple):
                 self.unit.host_symbols()
 
 
-def run_elsewhere(errands: Sequence[Errand], processes: int) -> Generator[None, None, None]:
-    """Yields as each errand ends. What a process fails to deliver is simply read later, when it is asked for."""
-    import subprocess
+def run_all(errands: Sequence[Errand], jobs: int) -> Generator[None, None, None]:
+    """Yields as each errand ends. `jobs` caps the cores that are used; 0 leaves the choice open."""
+    size = sum(image.unpacked_size or image.size for errand in errands for image in errand.images)
+    cores = min(jobs or _DEFAULT_JOBS, _usable_cores(), len(errands))
+    if (processes := min(cores, size // _BYTES_WORTH_A_PROCESS)) > 1:
+        yield from _in_processes(errands, processes)
+    elif (threads := min(cores, size // _BYTES_WORTH_A_THREAD)) > 1:
+        yield from _in_threads(Errand.run, errands, threads)
+    else:
+        yield from map(Errand.run, errands)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _in_threads(work: Callable[[Errand], None], errands: Sequence[Errand], count: int) -> Iterator[None]:
     from concurrent.futures import ThreadPoolExecutor
+
+    # A login node may refuse another thread. What is left over is simply read later, when it is asked for.
+    with suppress(RuntimeError), ExitStack() as stack:
+        threads = ThreadPoolExecutor(count)
+        stack.callback(threads.shutdown, cancel_futures=True)
+        yield from threads.map(work, errands)
+
+
+def _in_processes(errands: Sequence[Errand], processes: int) -> Iterator[None]:
+    """What a process fails to deliver is read later too."""
+    import subprocess
     from queue import SimpleQueue
 
     idle: SimpleQueue[Any] = SimpleQueue()
@@ -60,9 +89,7 @@ def run_elsewhere(errands: Sequence[Errand], processes: int) -> Generator[None, 
         for _ in range(processes):
             pipe = subprocess.PIPE
             idle.put(stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)))
-        threads = ThreadPoolExecutor(processes)
-        stack.callback(threads.shutdown, cancel_futures=True)
-        yield from threads.map(delegate, errands)
+        yield from _in_threads(delegate, errands, processes)
 
 
 def serve() -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 from linkscope.builds.model import NvlinkOptions
@@ -16,17 +15,28 @@ class Patterns:
     """Names with `*` in them. They are looked up by the text before the first star, since there can be thousands."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        self._by_start: dict[str, list[str]] = {}
-        for pattern in set(patterns):
-            self._by_start.setdefault(pattern.partition("*")[0], []).append(pattern)
-        self._lengths = set(map(len, self._by_start))
+        self._by_start: dict[str, list[list[str]]] = {}
+        for start, *rest in (pattern.split("*") for pattern in set(patterns)):
+            self._by_start.setdefault(start, []).append(rest)
+        self._lengths = sorted(set(map(len, self._by_start)))
 
     def match(self, name: str) -> bool:
         return any(
-            pattern == name[:length] + "*" or fnmatchcase(name, pattern)
+            _continues_with(name, length, rest)
             for length in self._lengths
-            for pattern in self._by_start.get(name[:length], ())
+            for rest in self._by_start.get(name[:length], ())
         )
+
+
+def _continues_with(name: str, position: int, parts: list[str]) -> bool:
+    """Anything may come before each part. `fnmatch` would compile each pattern, which takes far longer."""
+    if not parts:
+        return position == len(name)
+    for part in parts[:-1]:
+        if (found := name.find(part, position)) < 0:
+            return False
+        position = found + len(part)
+    return name.endswith(parts[-1], position)
 
 
 class HostInfo:

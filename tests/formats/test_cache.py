@@ -3,16 +3,17 @@
 import os
 import shutil
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from linkscope.builds.commands import parse_command
-from linkscope.formats import cache, disk, store, unit
+from linkscope.formats import cache, disk, store, unit, workers
 from linkscope.formats.store import Store
 from linkscope.link.model import Verdict
 from linkscope.link.simulate import Simulator
-from tests.formats.samples import folder, read_everything
+from tests.formats.samples import folder, image_of, read_everything, unit_of
 
 
 @pytest.fixture
@@ -137,8 +138,8 @@ def test_refresh_forgets_only_what_changed(work):
 def test_other_processes_read_the_same_or_are_done_without(work, monkeypatch, python):
     delivers = python == sys.executable
     expected = [module.code for run in simulator(work, Store(jobs=1)).simulate().runs for module in run.table.modules]
-    monkeypatch.setattr(store, "_BYTES_WORTH_A_PROCESS", 1)
-    monkeypatch.setattr(store, "_usable_cores", lambda: 2)
+    monkeypatch.setattr(workers, "_BYTES_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(workers, "_usable_cores", lambda: 2)
     monkeypatch.setattr(sys, "executable", python)
     monkeypatch.chdir(work)
     (work / "struct.py").write_text("raise SystemExit")
@@ -150,3 +151,38 @@ def test_other_processes_read_the_same_or_are_done_without(work, monkeypatch, py
         result = thread.submit(simulator(work, opened).simulate).result()
     assert [module.code for run in result.runs for module in run.table.modules] == expected
     assert progress == [("default.o", 1, 2), ("partner.o", 2, 2)] * delivers
+
+
+@pytest.mark.parametrize("may_start", [True, False])
+def test_threads_read_the_same_or_are_done_without(work, monkeypatch, may_start):
+    def codes(store):
+        return [module.code for run in simulator(work, store).simulate().runs for module in run.table.modules]
+
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    expected, readers, read = codes(Store(jobs=1)), set(), unit.cubin.read
+    monkeypatch.setattr(workers, "_BYTES_WORTH_A_THREAD", 1)
+    monkeypatch.setattr(workers, "_usable_cores", lambda: 2)
+    monkeypatch.setattr(unit.cubin, "read", lambda image: readers.add(threading.current_thread()) or read(image))
+    if not may_start:
+        monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert codes(Store(jobs=2)) == expected
+    assert (readers == {threading.main_thread()}) is not may_start
+
+
+def test_each_further_body_that_is_compared_is_cached_too(work, monkeypatch):
+    def bodies(names):
+        opened = Store(cached=True)
+        (found,) = opened.file(str(work / "default.o")).units
+        checksums = [found.body(image_of(found, "ptx"), name) for name in names]
+        opened.save()
+        return checksums
+
+    sample = unit_of("default.o")
+    symbols = sample.code(image_of(sample, "ptx")).symbols
+    names = [name for name, symbol in symbols.items() if symbol.binding in ("strong", "weak")]
+    one_by_one = [bodies([name])[0] for name in names]
+    forbid_reading(monkeypatch)
+    assert bodies(names) == one_by_one
+    assert None not in one_by_one
