@@ -20,6 +20,8 @@ BUILDS: dict[str, Callable[[], Build]] = {
     "small": inputs.small,
     "templates": inputs.templates,
     "templates-cmake": inputs.templates_cmake,
+    "xgboost": inputs.xgboost,
+    "xgboost-cmake": inputs.xgboost_cmake,
     "nvshmem": inputs.nvshmem,
     "100k": partial(inputs.generated, 100_000),
     "100k-clashes": partial(inputs.generated, 100_000, clashing=True),
@@ -46,7 +48,7 @@ class Benchmark:
         if build.fails:
             usage = median(lambda: measure([LINKSCOPE, "fix", *build.target], build.folder, 0, self.cache))
             yield within(case, "`fix`, after `check`", usage.seconds, FEW_SECONDS)
-        if case in ("templates", "templates-cmake", "100k"):
+        if case in ("templates", "templates-cmake", "xgboost-cmake", "100k"):
             yield from self.file_calls(case, build)
         if case.startswith(("100k", "1m")):
             yield from screen.keys(case, build, self.cache, self.real.get(case.removesuffix("-clashes")))
@@ -66,7 +68,7 @@ class Benchmark:
                 row = Row(case, f"`check`, {state}", spelled(usage.seconds), f"nvcc {spelled(real.seconds)}")
                 yield at_most(row, usage.seconds / real.seconds, 3)
             return
-        cold_target = 10 if case.startswith("templates") else 3 if real.seconds >= 1 else None
+        cold_target = 10 if case.startswith(("templates", "xgboost")) else 3 if real.seconds >= 1 else None
         yield speed_up(case, "`check`, empty cache", cold.seconds, real, cold_target)
         yield speed_up(case, "`check`, full cache", warm.seconds, real, 15 if real.seconds >= 2 else None)
 

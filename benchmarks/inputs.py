@@ -18,6 +18,7 @@ from benchmarks.cloning import UNCOMPRESSED, clone
 HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "linkscope-benchmarks")
 
 _NVSHMEM = "nvidia-nvshmem-cu13==3.9.1"
+_XGBOOST = "xgboost==3.1.2"
 _ONE_TARGET = "-arch=sm_90"
 _THREE_TARGETS = " ".join(f"-gencode=arch=compute_{number},code=sm_{number}" for number in (80, 86, 90))
 _TEMPLATE_COUNT = 100
@@ -104,8 +105,33 @@ def templates_cmake() -> Build:
         )
         _shell("cmake -G 'Unix Makefiles' -B build; make -C build", folder)
 
-    folder = _made("templates-cmake", make) / "build"
-    return Build(folder, shlex.split((folder / "CMakeFiles/app.dir/dlink.txt").read_text()), ["."])
+    return _cmake_build(_made("templates-cmake", make) / "build", "app")
+
+
+def _cmake_build(folder: Path, target: str) -> Build:
+    return Build(folder, shlex.split((folder / f"CMakeFiles/{target}.dir/dlink.txt").read_text()), ["."])
+
+
+def xgboost_cmake() -> Build:
+    """A real project on Thrust and CUB. Left alone, it uses -rdc only for link-time optimisation."""
+
+    def make(folder: Path) -> None:
+        _shell(
+            f"{shlex.quote(sys.executable)} -m pip download --no-deps --no-binary xgboost {_XGBOOST}\n"
+            "tar xf xgboost-*.tar.gz --strip-components=1\n"
+            "sed -i 's/SEPARABLE_COMPILATION OFF/SEPARABLE_COMPILATION ON/' cpp_src/cmake/Utils.cmake\n"
+            "cmake -G 'Unix Makefiles' -S cpp_src -B build -DUSE_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=90"
+            " -DCMAKE_CUDA_FLAGS=-lineinfo\n"
+            f"make -C build -j{min(4, len(os.sched_getaffinity(0)))} xgboost",
+            folder,
+        )
+
+    return _cmake_build(_made("xgboost", make) / "build", "xgboost")
+
+
+def xgboost() -> Build:
+    build = xgboost_cmake()
+    return build._replace(target=["--", *build.link])
 
 
 def nvshmem() -> Build:
