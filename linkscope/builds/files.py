@@ -5,9 +5,9 @@ from __future__ import annotations
 import codecs
 import os
 import stat
-from contextlib import suppress
 
 from linkscope.errors import LinkScopeError
+from linkscope.formats.disk import replacing
 
 MEBIBYTE = 1 << 20
 LARGEST_FILE = 1024 * MEBIBYTE
@@ -59,14 +59,5 @@ def decode(data: bytes) -> str:
 
 
 def write_atomically(path: str, content: str, mode: int = 0o600) -> None:
-    import tempfile
-
-    descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".")
-    try:
-        with open(descriptor, "wb") as file:
-            os.fchmod(descriptor, mode)
-            file.write(os.fsencode(content))
-        os.replace(temporary, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)
+    with replacing(path, mode) as file:
+        file.write(os.fsencode(content))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from linkscope import __version__
@@ -70,7 +71,7 @@ def parser_for(name: str) -> argparse.ArgumentParser:
         if is_main
         else f"{COMMANDS[name].capitalize()}.",
         epilog=f"{commands}\n{examples}" if is_main else examples,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=80),  # measuring it slows every start
         allow_abbrev=False,
     )
     parser.set_defaults(name=name, edits=[], link="", format="text", strict=False, verify=False, whole_names=False)

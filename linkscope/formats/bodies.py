@@ -8,7 +8,6 @@ names differ from file to file.
 from __future__ import annotations
 
 import re
-from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
 from zlib import crc32
@@ -68,8 +67,8 @@ class Bodies:
         targets = self.targets(row)
         if not targets:
             return checksum
-        identities = {target: self._identity(target) for target in dict.fromkeys(targets)}
-        return crc32(array("I", list(map(identities.__getitem__, targets))), checksum)
+        identities = {target: self._identity(target).to_bytes(4, "little") for target in dict.fromkeys(targets)}
+        return crc32(b"".join(map(identities.__getitem__, targets)), checksum)
 
     def targets(self, row: int) -> Sequence[int]:
         """The symbols that the relocations inside a definition name."""

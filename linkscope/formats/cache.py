@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from linkscope.errors import FormatError
-from linkscope.formats.disk import NO_STAMP, Stamp, reading
+from linkscope.formats.disk import NO_STAMP, Stamp, reading, replacing
 from linkscope.formats.region import Region
 
 MAX_BYTES = 1 << 30
@@ -115,15 +115,9 @@ def _write(shelf: _Shelf, fresh: Iterable[tuple[str, tuple[int, ...], bytes]], p
             if record := shelf.record(path):
                 yield path, shelf.places[path][0], record
 
-    draft = f"{shelf.path}.{os.urandom(6).hex()}"
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            for path, stamp, record in chain(fresh, kept()):
-                places[path] = stamp, file.tell(), len(record), crc32(record)
-                file.write(record)
-            index = marshal.dumps(places)
-            file.write(index + _FOOTER.pack(file.tell(), len(index), crc32(index)))
-        os.replace(draft, shelf.path)
-    except BaseException:
-        os.unlink(draft)
-        raise
+    with replacing(shelf.path) as file:
+        for path, stamp, record in chain(fresh, kept()):
+            places[path] = stamp, file.tell(), len(record), crc32(record)
+            file.write(record)
+        index = marshal.dumps(places)
+        file.write(index + _FOOTER.pack(file.tell(), len(index), crc32(index)))

@@ -235,10 +235,10 @@ class _Cubin:
 
     def users_of(self, variables: set[int]) -> dict[str, list[str]]:
         return {
-            name: [self.names[variable] for variable in used]
+            name: [self.names[variable] for variable in dict.fromkeys(filter(variables.__contains__, targets))]
             for row, name in self.names.items()
             if self.table.infos[row] & 0xF == elf.STT_FUNC and self.table.sections[row]
-            if (used := dict.fromkeys(filter(variables.__contains__, self.bodies.targets(row))))
+            if not variables.isdisjoint(targets := self.bodies.targets(row))
         }
 
     def origin(self) -> tuple[int, int, str]:

@@ -1,4 +1,4 @@
-"""Reading files that may be replaced, cut or rewritten at any moment."""
+"""Reading and writing files that may be replaced, cut or rewritten at any moment."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from linkscope.errors import FormatError
 from linkscope.formats.region import Region
@@ -71,3 +71,17 @@ def reading(path: str, stamp: Stamp) -> Iterator[Region]:
         raise FormatError("it claims more memory than there is") from error
     except (LookupError, ValueError, TypeError, OverflowError, struct.error) as error:
         raise FormatError("one of its tables is corrupt") from error
+
+
+@contextmanager
+def replacing(path: str, mode: int = 0o600) -> Iterator[BinaryIO]:
+    """Writes a draft and then renames it, so that nobody ever sees half a file."""
+    draft = os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}")
+    descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        with open(descriptor, "wb") as file:
+            yield file
+        os.replace(draft, path)
+    except BaseException:
+        os.unlink(draft)
+        raise

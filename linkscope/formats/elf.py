@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import struct
 from functools import cached_property
+from itertools import compress, count
 from typing import NamedTuple
 
 from linkscope.errors import FormatError
@@ -23,13 +24,17 @@ STT_FUNC, STT_FILE = 2, 4
 _MOVED = 1 << 32
 SHN_UNDEF, SHN_COMMON, SHN_XINDEX = 0, _MOVED + 0xFFF2, 0xFFFF
 
-_SHN_RESERVED, _SHN_LARGE_COMMON = 0xFF00, _MOVED + 0xFF02
+_SHN_LARGE_COMMON = _MOVED + 0xFF02
 _SHT_DYNAMIC, _DT_NEEDED = 6, 1
 _SHF_GROUP = 0x200
 _STV_HIDDEN = 2
 _HEADER = struct.Struct("<16sHHI16xQI6xHHH")
 _FIRST_SECTION = struct.Struct("<32xQI")
 _SECTION_SIZE, _SYMBOL_SIZE = 64, 24
+# For `bytes.translate`, which picks rows out of a column.
+_RESERVED = bytes(high_byte == 0xFF for high_byte in range(256))
+_WEAK = bytes(info >> 4 == STB_WEAK for info in range(256))
+_GLOBAL = bytes(info >> 4 not in (STB_LOCAL, STB_WEAK) for info in range(256))
 
 
 class SymbolTable(NamedTuple):
@@ -108,13 +113,11 @@ class Elf:
             raise FormatError("its symbol table is corrupt")
         view = memoryview(rows)
         sections = view.cast("H")[3::12].tolist()
-        if max(sections, default=0) >= _SHN_RESERVED:
+        if reserved := list(compress(count(), rows[7::24].translate(_RESERVED))):
             extension = self.data(self.types.index(SHT_SYMTAB_SHNDX)) if SHN_XINDEX in sections else b""
             far = memoryview(extension).cast("I")
-            sections = [
-                near if near < _SHN_RESERVED else far[row] if near == SHN_XINDEX else _MOVED + near
-                for row, near in enumerate(sections)
-            ]
+            for row in reserved:
+                sections[row] = far[row] if sections[row] == SHN_XINDEX else _MOVED + sections[row]
         strings, longs = text_of(self.data(self.links[index])), view.cast("Q")
         offsets = view.cast("I")[0::6].tolist()
         return SymbolTable(strings, offsets, rows[4::24], rows[5::24], sections, longs[1::3], longs[2::3])
@@ -130,14 +133,11 @@ def host_symbols(elf: Elf) -> HostSymbols:
     table = elf.symbols(SHT_SYMTAB if elf.type == ET_REL else SHT_DYNSYM)
     if table is None:
         return HostSymbols()
-    strong, weak, comdat, undefined, hidden = [], [], [], [], []
-    for row, (info, section) in enumerate(zip(table.infos, table.sections)):
-        if info < STB_GLOBAL << 4:
-            continue
-        if info >> 4 == STB_WEAK:
-            if section:
-                weak.append(row)
-        elif section == SHN_UNDEF:
+    strong, comdat, undefined, hidden = [], [], [], []
+    weak = list(filter(table.sections.__getitem__, compress(count(), table.infos.translate(_WEAK))))
+    for row in compress(count(), table.infos.translate(_GLOBAL)):
+        info, section = table.infos[row], table.sections[row]
+        if section == SHN_UNDEF:
             undefined.append(row)
             if table.others[row] & 3 == _STV_HIDDEN:
                 hidden.append(row)

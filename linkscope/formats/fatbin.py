@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Literal
 
 from linkscope.errors import FormatError
+from linkscope.formats.compression import Scratch, decompress
 from linkscope.formats.facts import Image, ImageKind
-from linkscope.formats.region import Region, check_size
+from linkscope.formats.region import Region
 from linkscope.formats.targets import Target
 
 MAGIC = b"\x50\xed\x55\xba"
@@ -25,7 +25,6 @@ _PAIR = struct.Struct("<II")
 _KINDS: dict[int, ImageKind] = {1: "ptx", 2: "cubin", 8: "lto"}
 _GROUP = 0x100
 _DEBUG, _LZ4, _ZSTD, _SUFFIX_A, _SUFFIX_F = 0x2, 0x2000, 0x8000, 0x100000, 0x200000
-_LZ4_BEST_RATIO = 255
 
 
 def containers(section: Region, base: int) -> list[tuple[Image, ...]]:
@@ -88,35 +87,8 @@ def payload(region: Region, image: Image) -> bytes:
     return unpacked(region, image).whole()
 
 
-def unpacked(region: Region, image: Image) -> Region:
-    if not image.codec:
-        data = Region.of(region.read(image.offset, image.size))
-    else:
-        data = Region.of(_decompress(region.read(image.offset, image.size), image))
+def unpacked(region: Region, image: Image, scratch: Scratch | None = None) -> Region:
+    """With a scratch, the result holds only until that is used again."""
+    stored = region.read(image.offset, image.size)
+    data = Region.of(decompress(stored, image, scratch or Scratch()) if image.codec else stored)
     return (data.part(*image.window) if image.window else data).rationed()
-
-
-def _decompress(data: bytes, image: Image) -> bytes | memoryview:
-    check_size(image.unpacked_size)
-    plain = (_from_lz4 if image.codec == "lz4" else _from_zstd)(data, image.unpacked_size)
-    if plain is None or len(plain) != image.unpacked_size:
-        raise FormatError(f"its compressed code for {image.target} is corrupt")
-    return plain
-
-
-def _from_lz4(data: bytes, size: int) -> memoryview | None:
-    import cramjam
-
-    if size <= _LZ4_BEST_RATIO * len(data):
-        buffer = bytearray(size)
-        with suppress(cramjam.DecompressionError):
-            return memoryview(buffer)[: cramjam.lz4.decompress_block_into(data, buffer, output_len=size)]
-    return None
-
-
-def _from_zstd(data: bytes, size: int) -> bytes | None:
-    import zstandard  # cramjam takes nearly twice as long, as it copies everything through a window
-
-    with suppress(zstandard.ZstdError):
-        return zstandard.ZstdDecompressor().stream_reader(data).read(size + 1)  # one more shows a false size
-    return None

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from threading import Lock
 from typing import Any, TypeVar
 
 from linkscope.formats import cubin, fatbin, objects, ptx, twins
+from linkscope.formats.compression import Scratch
 from linkscope.formats.disk import Stamp, reading
 from linkscope.formats.facts import DeviceCode, DeviceDetail, HostSymbols, Image, Outline
 from linkscope.formats.region import Region
 
 Fact = TypeVar("Fact")
+
+# Threads that parse side by side only pass the interpreter lock back and forth. Taking turns, one decompresses instead.
+_PARSING = Lock()
+_SCRATCH = Scratch()
 
 
 def code_key(image: Image) -> str:
@@ -19,6 +25,15 @@ def code_key(image: Image) -> str:
 
 def _key(kind: str, image: Image) -> str:
     return f"{kind} {image.offset} {image.window}"
+
+
+def _of_image(image: Image, reader: Callable[[Region], Fact]) -> Callable[[Region], Fact]:
+    def read(region: Region) -> Fact:
+        unpacked = fatbin.unpacked(region, image, _SCRATCH)
+        with _PARSING:
+            return reader(unpacked)
+
+    return read
 
 
 def _is_same(one: object, other: object) -> bool:
@@ -35,11 +50,11 @@ class Unit:
 
     def code(self, image: Image) -> DeviceCode:
         read = cubin.read if image.kind == "cubin" else ptx.read
-        return self._fact(code_key(image), lambda region: self._shared(read(fatbin.unpacked(region, image))))
+        return self._fact(code_key(image), _of_image(image, lambda unpacked: self._shared(read(unpacked))))
 
     def detail(self, image: Image) -> DeviceDetail:
         read = cubin.read_detail if image.kind == "cubin" else ptx.read_detail
-        return self._fact(_key("detail", image), lambda region: read(fatbin.unpacked(region, image)))
+        return self._fact(_key("detail", image), _of_image(image, read))
 
     def body(self, image: Image, name: str, others: Iterable[str] = ()) -> int | None:
         """A definition's checksum. Those of `others` are taken in the same reading, as they will be asked for next."""
@@ -50,12 +65,12 @@ class Unit:
         known: dict[str, int | None] = self.facts.get(key := _key("bodies", image), {})
         if name not in known:
             read, wanted = cubin.read_bodies if image.kind == "cubin" else ptx.read_bodies, {name, *others}
-            found = self.read(lambda region: read(fatbin.unpacked(region, image), wanted))
+            found = self.read(_of_image(image, lambda unpacked: read(unpacked, wanted)))
             known = self.facts[key] = {**known, **dict.fromkeys(wanted), **found}
         return known[name]
 
     def math_marks(self, image: Image) -> list[bool]:
-        return self._fact(_key("math", image), lambda region: ptx.read_math_marks(fatbin.unpacked(region, image)))
+        return self._fact(_key("math", image), _of_image(image, ptx.read_math_marks))
 
     def host_symbols(self) -> HostSymbols:
         return self._fact("host", objects.host_symbols)

@@ -32,6 +32,10 @@ class Errand(NamedTuple):
     images: Sequence[Image]
     host: bool = False
 
+    @property
+    def size(self) -> int:
+        return sum(image.unpacked_size or image.size for image in self.images)
+
     def run(self) -> None:
         """Damage is not reported here, but to whoever asks the unit for the fact."""
         with suppress(FormatError):
@@ -43,7 +47,7 @@ class Errand(NamedTuple):
 
 def run_all(errands: Sequence[Errand], jobs: int) -> Generator[None, None, None]:
     """Yields as each errand ends. `jobs` caps the cores that are used; 0 leaves the choice open."""
-    size = sum(image.unpacked_size or image.size for errand in errands for image in errand.images)
+    size = sum(errand.size for errand in errands)
     cores = min(jobs or _DEFAULT_JOBS, _usable_cores(), len(errands))
     if (processes := min(cores, size // _BYTES_WORTH_A_PROCESS)) > 1:
         yield from _in_processes(errands, processes)

@@ -159,9 +159,10 @@ class Graph:
     def live_kernels(self, candidates: Callable[[Module], Iterable[str]]) -> Iterator[tuple[Node, Module]]:
         for module in self.table.modules:
             for name in candidates(module):
-                symbol, node = module.code.symbols.get(name), node_in(module, name)
-                if symbol and symbol.kind == "kernel" and self.definition(node) is module and self.is_root(node):
-                    yield node, module
+                if (symbol := module.code.symbols.get(name)) and symbol.kind == "kernel":
+                    node = node_in(module, name)
+                    if self.definition(node) is module and self.is_root(node):
+                        yield node, module
 
     def recursive_kernels(self) -> list[Node]:
         names = self.table.index.recursive
