@@ -70,7 +70,7 @@ class Store:
     def read_ahead(self, errands: Iterable[Errand]) -> None:
         """Read what is about to be asked for, object by object, with progress and on several cores if that pays."""
         unread = [errand for errand in map(_unread_part, errands) if errand.images and errand.unit.stamp != NO_STAMP]
-        unread.sort(key=lambda errand: -errand.size)  # so that no core is left alone with a large one
+        unread.sort(key=lambda errand: -errand.effort)  # so that no core is left alone with a large one
         with closing(run_all(unread, self.jobs)) as steps:
             for done, (_, errand) in enumerate(zip(steps, unread), 1):
                 if self.on_progress:

@@ -23,6 +23,7 @@ from linkscope.formats.unit import Unit
 # With -I the current folder, which is somebody's build, is not searched for modules.
 _PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from linkscope.formats.workers import serve; serve()"
 _DEFAULT_JOBS = 4  # polite on a login node, and about as many as one process can take the results from
+_EFFORTS = {"ptx": 32}  # all of it is parsed, while most of a cubin is passed over
 _BYTES_WORTH_A_THREAD = 16 << 20
 _BYTES_WORTH_A_PROCESS = 192 << 20
 
@@ -33,8 +34,9 @@ class Errand(NamedTuple):
     host: bool = False
 
     @property
-    def size(self) -> int:
-        return sum(image.unpacked_size or image.size for image in self.images)
+    def effort(self) -> int:
+        """In bytes of cubin."""
+        return sum((image.unpacked_size or image.size) * _EFFORTS.get(image.kind, 1) for image in self.images)
 
     def run(self) -> None:
         """Damage is not reported here, but to whoever asks the unit for the fact."""
@@ -47,11 +49,11 @@ class Errand(NamedTuple):
 
 def run_all(errands: Sequence[Errand], jobs: int) -> Generator[None, None, None]:
     """Yields as each errand ends. `jobs` caps the cores that are used; 0 leaves the choice open."""
-    size = sum(errand.size for errand in errands)
+    effort = sum(errand.effort for errand in errands)
     cores = min(jobs or _DEFAULT_JOBS, _usable_cores(), len(errands))
-    if (processes := min(cores, size // _BYTES_WORTH_A_PROCESS)) > 1:
+    if (processes := min(cores, effort // _BYTES_WORTH_A_PROCESS)) > 1:
         yield from _in_processes(errands, processes)
-    elif (threads := min(cores, size // _BYTES_WORTH_A_THREAD)) > 1:
+    elif (threads := min(cores, effort // _BYTES_WORTH_A_THREAD)) > 1:
         yield from _in_threads(Errand.run, errands, threads)
     else:
         yield from map(Errand.run, errands)
