@@ -17,7 +17,7 @@ from typing import NamedTuple
 LINKSCOPE = str(Path(sys.executable).with_name("linkscope"))
 TIME_LIMIT = 60
 
-_ENOUGH_SECONDS, _MOST_RUNS = 4, 7
+_ENOUGH_SECONDS, _LONG_SECONDS, _MOST_RUNS = 4, 45, 7
 _FILE_CALL = re.compile(r'^\d+ +(open|\w*stat|\w*access|readlink)\w*\((?:\w+, )?"([^"]+)"', re.MULTILINE)
 
 
@@ -57,9 +57,11 @@ def measure(command: Sequence[str], folder: Path, status: int, cache: str | None
 
 
 def median(run: Callable[[], Usage]) -> Usage:
-    """Of as many runs as fit in a few seconds."""
+    """Of as many runs as fit in a few seconds, and of three at least unless they are long."""
     runs = [run()]
-    while len(runs) < _MOST_RUNS and sum(usage.seconds for usage in runs) < _ENOUGH_SECONDS:
+    while len(runs) < _MOST_RUNS:
+        if sum(usage.seconds for usage in runs) > (_ENOUGH_SECONDS if len(runs) >= 3 else _LONG_SECONDS):
+            break
         runs.append(run())
     return sorted(runs)[len(runs) // 2]
 
