@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 
@@ -28,3 +28,8 @@ class Counts(Mapping[str, int]):
 
     def __len__(self) -> int:
         return len(self.names)
+
+
+def pairs(table: Mapping[str, int]) -> Iterable[tuple[str, int]]:
+    """The items, without making the dictionary."""
+    return zip(table.names, table.numbers) if isinstance(table, Counts) else table.items()

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from linkscope.builds.model import Input
-from linkscope.formats.counts import Counts
+from linkscope.formats.counts import pairs
 from linkscope.formats.facts import NO_REGISTER_CAP, DeviceCode, DeviceDetail, Image
 from linkscope.formats.store import Unit
 from linkscope.formats.targets import Target
@@ -77,9 +77,14 @@ class Module:
         """Of any function that a kernel could call. PTX may come to need any number."""
         if self.image.kind == "ptx":
             return NO_REGISTER_CAP
-        symbols, registers = self.original.code.symbols, Counts.of(self.code.registers)
-        counts = zip(registers.names, registers.numbers)
-        return max((count for name, count in counts if symbols[name].kind == "function"), default=0)
+        symbols = self.original.code.symbols
+        return max((count for name, count in pairs(self.code.registers) if symbols[name].kind == "function"), default=0)
+
+    @cached_property
+    def weak_registers(self) -> Mapping[str, int]:
+        """These alone are asked of every module, when a winner is chosen."""
+        weak = {name for name, symbol in self.code.symbols.items() if symbol[1] == "weak"}
+        return {name: count for name, count in pairs(self.code.registers) if name in weak}
 
     @cached_property
     def function_variables(self) -> Mapping[str, int]:

@@ -125,7 +125,7 @@ def _rank(module: Module, name: str) -> tuple[int, int, int]:
         return 2, -symbol.size, 0
     if symbol.binding == "strong" or symbol.kind not in CODE:
         return symbol.binding != "strong", 0, 0
-    return 1, module.code.registers.get(name, 0), -module.code.virtual
+    return 1, module.weak_registers.get(name, 0), -module.code.virtual
 
 
 def _disagreements(known: Symbol, symbol: Symbol) -> Iterator[Kind]:
