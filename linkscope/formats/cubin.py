@@ -31,9 +31,10 @@ _SHARED, _CONSTANT, _RESERVED = 0x40, 0x80, 0xA0
 _SPACES: dict[int, Kind] = {_SHARED: "shared", _CONSTANT: "constant"}
 _BINDINGS: dict[int, Binding] = {elf.STB_LOCAL: "local", elf.STB_WEAK: "weak"}
 _CALLS, _ADDRESS_TAKEN, _INDIRECT_CALLS = -1, -2, -3
-_REGISTER_CAP, _REGISTER_COUNT, _ACCELERATED = 0x1B, 0x2F, 9
+_REGISTER_CAP, _ACCELERATED = 0x1B, 9
 _ATTRIBUTE = struct.Struct("<BBH")
-_REGISTER_COUNT_RECORD = 0x00080004 | _REGISTER_COUNT << 8
+# Attribute 0x2F with its eight bytes. As a number its head is 536,324, which is larger than any stack frame.
+_REGISTER_COUNT = re.compile(rb"\x04\x2f\x08\x00(.{8})", re.DOTALL)
 _TOOL_NOTE = re.compile(r"release (\d{1,3})\.(\d{1,3}).{0,256}?\0(-[^\0]*)", re.DOTALL)
 # For `bytes.translate`, which picks rows out of a column of the symbol table with no Python code per row.
 _TYPES = bytes(info & 0xF in (elf.STT_FUNC, _STT_VARIABLE) for info in range(256))
@@ -201,13 +202,8 @@ class _Cubin:
         return code._replace(registers=Counts.of(registers), register_caps=caps)
 
     def register_counts(self, data: bytes) -> Iterator[tuple[str, int]]:
-        words = memoryview(data).cast("I").tolist()
-        position, end = 0, len(words)
-        while position < end:
-            head = words[position]
-            if head == _REGISTER_COUNT_RECORD:
-                yield self.names[words[position + 1]], words[position + 2]
-            position += 1 + (head >> 18) if head & 0xFF == 4 else 1
+        words = memoryview(b"".join(_REGISTER_COUNT.findall(data))).cast("I")
+        return zip(map(self.names.__getitem__, words[0::2]), words[1::2])
 
     def with_layout(self, code: DeviceCode) -> DeviceCode:
         alignments, owners, constants, floating = {}, {}, [], set()

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import struct
 from functools import cached_property
-from itertools import compress, count
+from itertools import compress, count, groupby
 from typing import NamedTuple
 
 from linkscope.errors import FormatError
@@ -82,9 +82,9 @@ class Elf:
 
     @cached_property
     def _by_type(self) -> dict[int, list[int]]:
-        indexes: dict[int, list[int]] = {section_type: [] for section_type in set(self.types)}
-        for index, section_type in enumerate(self.types):
-            indexes[section_type].append(index)
+        indexes: dict[int, list[int]] = {}
+        for section_type, run in groupby(range(len(self.types)), self.types.__getitem__):
+            indexes.setdefault(section_type, []).extend(run)
         return indexes
 
     @cached_property
@@ -154,7 +154,7 @@ def host_symbols(elf: Elf) -> HostSymbols:
 
 def _needed(elf: Elf) -> list[str]:
     needed: list[str] = []
-    for index in elf.of_type(_SHT_DYNAMIC)[:1]:
+    for index in elf.of_type(_SHT_DYNAMIC)[:1] if elf.type == ET_DYN else ():
         offsets = [value for tag, value in struct.iter_unpack("<QQ", elf.data(index)) if tag == _DT_NEEDED]
         needed += strings_at(text_of(elf.data(elf.links[index])), offsets)
     return needed

@@ -19,9 +19,12 @@ def from_facts(facts: Mapping[str, Any]) -> dict[str, Any]:
     plain: dict[str, Any] = dict(facts)
     tables = {id(fact.symbols): fact.symbols for fact in plain.values() if isinstance(fact, DeviceCode)}
     columns = {key: _from_symbols(table) for key, table in tables.items()}
+    same: dict[Sequence[str], Sequence[str]] = {}
     for key, fact in plain.items():
-        if isinstance(fact, tuple):
-            plain[key] = _from_code(fact, columns[id(fact.symbols)]) if isinstance(fact, DeviceCode) else tuple(fact)
+        if isinstance(fact, DeviceCode):
+            plain[key] = _from_code(fact, columns[id(fact.symbols)], same)
+        elif isinstance(fact, tuple):
+            plain[key] = tuple(fact)
     return plain
 
 
@@ -38,9 +41,10 @@ def to_facts(plain: Mapping[str, Any]) -> dict[str, Any]:
     return facts
 
 
-def _from_code(code: Any, symbols: tuple[Any, ...]) -> tuple[Any, ...]:
+def _from_code(code: Any, symbols: tuple[Any, ...], same: dict[Sequence[str], Sequence[str]]) -> tuple[Any, ...]:
     registers = Counts.of(code.registers)
-    return tuple(code._replace(symbols=symbols, registers=(registers.names, registers.numbers)))
+    functions = same.setdefault(registers.names, registers.names)
+    return tuple(code._replace(symbols=symbols, registers=(functions, registers.numbers)))
 
 
 def _to_code(plain: Any, symbols: Mapping[str, Symbol]) -> Any:

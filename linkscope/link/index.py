@@ -7,11 +7,11 @@ module that was ever in the link, and the symbols that an edit rewrites, can be 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import compress, count, filterfalse, repeat
 from operator import is_not
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from linkscope.formats.facts import Symbol
 from linkscope.link.cycles import Recursion
@@ -19,6 +19,13 @@ from linkscope.link.model import Entry, Fault, Module
 
 Symbols = Mapping[str, Symbol]
 Placed = tuple[tuple[bool, int], Fault]
+
+
+def _large_dict() -> dict[str, Any]:
+    """A dictionary that has only ever held strings stores no hashes, and so visits every key each time it grows."""
+    table: dict[Any, Any] = {None: None}
+    del table[None]
+    return table
 
 
 class _Mentions(NamedTuple):
@@ -36,17 +43,18 @@ class Survey:
     """
 
     def __init__(self) -> None:
-        self.first: dict[str, Entry] = {}
-        self.repeated: dict[str, list[Entry]] = {}
+        self.first: dict[str, Entry] = _large_dict()
+        self.repeated: dict[str, list[Entry]] = _large_dict()
         self.suspects: set[str] = set()
         self.partly_weak: set[str] = set()
         self.declared: set[str] = set()
         self.recursion = Recursion()
         self._tables: dict[Entry, list[Symbols]] = defaultdict(list)
-        self._mentions: dict[str, _Mentions] = {}  # of the repeated names
+        self._mentions: dict[str, _Mentions] = _large_dict()  # of the repeated names
         self._first_strong: dict[str, Entry] = {}
         self._declared_in: dict[int, list[str]] = {}  # by the identity of the table
-        self._supplied_by: dict[int, list[str]] = defaultdict(list)
+        self._supplied_by: dict[int, list[str]] = defaultdict(list)  # its definitions that other objects mention
+        self._last_asked: tuple[list[int], set[str]] = [], set()
 
     def entries(self, name: str) -> Sequence[Entry]:
         return self.repeated.get(name) or ((self.first[name],) if name in self.first else ())
@@ -57,9 +65,14 @@ class Survey:
     def declared_in(self, module: Module) -> list[str]:
         return self._declared_in[id(module.code.symbols)]
 
-    def supplied_by(self, module: Module) -> list[str]:
-        """Its definitions that other objects mention too."""
-        return self._supplied_by[id(module.code.symbols)]
+    def never_defined(self, modules: Collection[Module]) -> set[str]:
+        """The last answer serves the next target too, if that has the same tables."""
+        tables = [id(module.code.symbols) for module in modules]
+        if tables != self._last_asked[0]:
+            names = set[str]().union(*map(self._declared_in.__getitem__, tables))
+            names.difference_update(*map(self._supplied_by.__getitem__, tables))
+            self._last_asked = tables, names
+        return self._last_asked[1]
 
     def include(self, module: Module) -> None:
         self.recursion.include(module.code)
@@ -162,12 +175,10 @@ class Index:
             self._survey.include(module)
             self.modules[module] = self._survey.declared_in(module)
             self._of_entry.setdefault(module.entry, []).append(module)
-            self.never_defined.update(self.modules[module])
             bodies = module.code.weak_bodies
             if list(map(self._bodies.setdefault, bodies, bodies.values())) != list(bodies.values()):
                 self._unequal_bodies.update(name for name, body in bodies.items() if self._bodies[name] != body)
-        for module in self.modules:
-            self.never_defined.difference_update(self._survey.supplied_by(module))
+        self.never_defined = self._survey.never_defined(self.modules)
 
     @property
     def disputes(self) -> list[Dispute]:

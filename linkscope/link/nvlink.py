@@ -209,7 +209,9 @@ class Run:
             return  # the unread part could define anything
         graph, rules = self.graph, self._rules
         try:
-            stack = [Fault(Kind.STACK_UNKNOWN, kernel.name) for kernel in reversed(graph.recursive_kernels())]
+            # After a conflict nvlink never gets to this warning, and it takes a look at every call.
+            recursive = graph.recursive_kernels() if not conflicts or self.options.warnings_are_errors else []
+            stack = [Fault(Kind.STACK_UNKNOWN, kernel.name) for kernel in reversed(recursive)]
             memory = [*shared_faults(graph, rules.shared_limit(self.target)), *limits.literal_faults(graph)]
             if not any(fault.values[:1] == ("constant",) for fault in conflicts):
                 for fault in limits.constant_faults(graph, self.host_info, rules):
