@@ -13,13 +13,14 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import compress, count
 from operator import and_, not_
+from sys import intern
 
 from linkscope.errors import FormatError
 from linkscope.formats import elf
 from linkscope.formats.bodies import SHT_LITERALS, Bodies
 from linkscope.formats.counts import Counts
 from linkscope.formats.facts import CODE, NO_REGISTER_CAP, Binding, DeviceCode, DeviceDetail, Kind, Symbol
-from linkscope.formats.region import Region, strings_at, text_of
+from linkscope.formats.region import Region, own_strings_at, reused, strings_at, text_of
 from linkscope.formats.targets import Target
 
 _SHT_INFO, _SHT_CALLGRAPH, _SHT_PROTOTYPE = 0x70000000, 0x70000001, 0x70000002
@@ -54,8 +55,9 @@ def _sm_number(cubin: elf.Elf) -> int:
     return int(cubin.flags if cubin.ident[8] < 8 else cubin.flags >> 8) & 0xFF
 
 
-def read(image: Region) -> DeviceCode:
-    return _Cubin(image).code()
+def read(image: Region, known: Collection[str] = ()) -> DeviceCode:
+    """`known` has the names that were read from the same object before."""
+    return _Cubin(image, known).code()
 
 
 def read_detail(image: Region) -> DeviceDetail:
@@ -102,7 +104,7 @@ def _symbol(info: int, other: int, section: int, size: int, prototype: str) -> S
 
 
 class _Cubin:
-    def __init__(self, image: Region) -> None:
+    def __init__(self, image: Region, known: Collection[str] = ()) -> None:
         if image.head(len(elf.MAGIC)) != elf.MAGIC:
             raise FormatError("a cubin in it is not ELF")
         self.elf = elf.Elf(image)
@@ -111,7 +113,12 @@ class _Cubin:
             raise FormatError("a cubin in it is corrupt")
         self.table = table
         self.rows = list(compress(count(), map(and_, table.infos.translate(_TYPES), table.others.translate(_OTHERS))))
-        self.names = dict(zip(self.rows, table.names(self.rows)))
+        names = own_strings_at(table.strings, list(map(table.name_offsets.__getitem__, self.rows)))
+        self.names = dict(zip(self.rows, reused(names, known)))
+        # Only these recur in other files. Sharing every name would double the time that the cache takes to load.
+        for row in self.rows:
+            if table.infos[row] >> 4 == elf.STB_WEAK or not table.sections[row]:
+                self.names[row] = intern(self.names[row])
         self.bodies = Bodies(self.elf, table, self.names)
 
     def sections(self, section_type: int) -> list[int]:

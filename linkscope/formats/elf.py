@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import struct
 from functools import cached_property
-from itertools import compress, count, groupby
+from itertools import compress, count
 from typing import NamedTuple
 
 from linkscope.errors import FormatError
@@ -82,9 +82,9 @@ class Elf:
 
     @cached_property
     def _by_type(self) -> dict[int, list[int]]:
-        indexes: dict[int, list[int]] = {}
-        for section_type, run in groupby(range(len(self.types)), self.types.__getitem__):
-            indexes.setdefault(section_type, []).extend(run)
+        indexes: dict[int, list[int]] = {section_type: [] for section_type in set(self.types)}
+        for index, section_type in enumerate(self.types):
+            indexes[section_type].append(index)
         return indexes
 
     @cached_property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from sys import intern
 from typing import Any
 
@@ -73,14 +73,23 @@ def text_of(data: bytes) -> str:
 
 def strings_at(table: str, offsets: Sequence[int]) -> list[str]:
     """The NUL-terminated strings of a string table, shared with every other file that has the same ones."""
+    return list(map(intern, own_strings_at(table, offsets)))
+
+
+def own_strings_at(table: str, offsets: Sequence[int]) -> list[str]:
     # Strings may overlap, which lets a small file spell out endless names; real tables overlap far less than this.
     budget = 16 * len(table) + (1 << 20)
     end_of = table.index
     strings: list[str] = []
     for first in range(0, len(offsets), 64):
-        batch = [intern(table[offset : end_of("\0", offset)]) for offset in offsets[first : first + 64]]
+        batch = [table[offset : end_of("\0", offset)] for offset in offsets[first : first + 64]]
         budget -= sum(map(len, batch))
         if budget < 0:
             raise FormatError("its names add up to far more than their string table holds")
         strings += batch
     return strings
+
+
+def reused(strings: Sequence[str], known: Collection[str]) -> Iterator[str]:
+    """The same strings, but those that are known take no further memory."""
+    return map(dict(zip(known, known)).get, strings, strings)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -10,7 +10,7 @@ from linkscope.formats import cubin, fatbin, objects, ptx, twins
 from linkscope.formats.compression import Scratch
 from linkscope.formats.disk import Stamp, reading
 from linkscope.formats.facts import DeviceCode, DeviceDetail, HostSymbols, Image, Outline
-from linkscope.formats.region import Region
+from linkscope.formats.region import Region, reused
 
 Fact = TypeVar("Fact")
 
@@ -49,8 +49,10 @@ class Unit:
         self.facts: dict[str, Any] = {}
 
     def code(self, image: Image) -> DeviceCode:
-        read = cubin.read if image.kind == "cubin" else ptx.read
-        return self._fact(code_key(image), _of_image(image, lambda unpacked: self._shared(read(unpacked))))
+        def read(unpacked: Region) -> DeviceCode:
+            return self._shared(cubin.read(unpacked, self._names()) if image.kind == "cubin" else ptx.read(unpacked))
+
+        return self._fact(code_key(image), _of_image(image, read))
 
     def detail(self, image: Image) -> DeviceDetail:
         read = cubin.read_detail if image.kind == "cubin" else ptx.read_detail
@@ -73,7 +75,11 @@ class Unit:
         return self._fact(_key("math", image), _of_image(image, ptx.read_math_marks))
 
     def host_symbols(self) -> HostSymbols:
-        return self._fact("host", objects.host_symbols)
+        def read(region: Region) -> HostSymbols:
+            symbols = objects.host_symbols(region)
+            return symbols._replace(strong=list(reused(symbols.strong, self._names())))
+
+        return self._fact("host", read)
 
     def host_references(self) -> list[str]:
         return self._fact("references", twins.referenced)
@@ -85,10 +91,15 @@ class Unit:
         with reading(self.path, self.stamp) as file:
             return reader(file.part(*self.span).rationed())
 
+    def _codes(self) -> list[DeviceCode]:
+        return [fact for fact in list(self.facts.values()) if isinstance(fact, DeviceCode)]
+
+    def _names(self) -> Collection[str]:
+        return next((code.symbols for code in self._codes()), ())
+
     def _shared(self, code: DeviceCode) -> DeviceCode:
         """Most tables are the same for every target, and one copy then serves them all."""
-        siblings = [fact for fact in list(self.facts.values()) if isinstance(fact, DeviceCode)]
-        columns = zip(code, *siblings)
+        columns = zip(code, *self._codes())
         return DeviceCode._make(next((old for old in olds if _is_same(old, new)), new) for new, *olds in columns)
 
     def _fact(self, key: str, reader: Callable[[Region], Fact]) -> Fact:

@@ -144,7 +144,7 @@ def test_other_processes_read_the_same_or_are_done_without(work, monkeypatch, py
     monkeypatch.chdir(work)
     (work / "struct.py").write_text("raise SystemExit")
     if delivers:
-        monkeypatch.setattr(unit.cubin, "read", lambda image: pytest.fail("it was read in this process"))
+        monkeypatch.setattr(unit.cubin, "read", lambda *_: pytest.fail("it was read in this process"))
     opened, progress = Store(jobs=2), []
     opened.on_progress = lambda *step: progress.append(step)
     with ThreadPoolExecutor(1) as thread:
@@ -164,7 +164,7 @@ def test_threads_read_the_same_or_are_done_without(work, monkeypatch, may_start)
     expected, readers, read = codes(Store(jobs=1)), set(), unit.cubin.read
     monkeypatch.setattr(workers, "_BYTES_WORTH_A_THREAD", 1)
     monkeypatch.setattr(workers, "_usable_cores", lambda: 2)
-    monkeypatch.setattr(unit.cubin, "read", lambda image: readers.add(threading.current_thread()) or read(image))
+    monkeypatch.setattr(unit.cubin, "read", lambda *given: readers.add(threading.current_thread()) or read(*given))
     if not may_start:
         monkeypatch.setattr(threading.Thread, "start", refuse)
     assert codes(Store(jobs=2)) == expected
