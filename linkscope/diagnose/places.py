@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import partial
+from itertools import filterfalse
 
 from linkscope.builds.model import Link
 from linkscope.diagnose import declarations
 from linkscope.diagnose.model import Place, Spot
 from linkscope.diagnose.sources import Sources
 from linkscope.errors import FormatError
-from linkscope.formats import debug_info, fatbin, names
-from linkscope.formats.region import Region
+from linkscope.formats import names
 from linkscope.formats.store import Unit
 from linkscope.link.model import Entry
 
@@ -27,7 +25,7 @@ class Places:
     def __init__(self, link: Link) -> None:
         self.sources = Sources(link)
         self._records = link.records
-        self._lines: dict[tuple[Unit, bool], debug_info.Lines] = {}
+        self._unreadable: set[object] = set()
         self._found: dict[tuple[str, Unit, bool], Place | None] = {}
 
     def of_copies(self, symbol: str, entries: Sequence[Entry], everyone: bool = False) -> list[Place]:
@@ -82,14 +80,12 @@ class Places:
 
     def _debug_line(self, symbol: str, unit: Unit) -> tuple[str, int]:
         """The host's debug information is read only if the device's has no answer."""
-        for read in (partial(_device_lines, unit), debug_info.host_lines):
-            key = (unit, read is debug_info.host_lines)
-            if key not in self._lines:
-                self._lines[key] = {}
-                with suppress(FormatError):  # the sources are searched instead
-                    self._lines[key] = unit.read(read)
-            if symbol in self._lines[key]:
-                return self._lines[key][symbol]
+        for read in filterfalse(self._unreadable.__contains__, (unit.device_lines, unit.host_lines)):
+            try:
+                if found := read().get(symbol):
+                    return found
+            except FormatError:  # the sources are searched instead
+                self._unreadable.add(read)
         return "", 0
 
     def _from_search(self, symbol: str, entry: Entry, defined: bool) -> Place | None:
@@ -125,11 +121,6 @@ class Places:
             can_be_static=match.can_be_static,
             has_extern_branch=declarations.has_extern_branch(text, name, match.offset),
         )
-
-
-def _device_lines(unit: Unit, region: Region) -> debug_info.Lines:
-    cubins = [image for module in unit.outline.modules[:1] for image in module if image.kind == "cubin"]
-    return debug_info.cubin_lines(fatbin.unpacked(region, cubins[0])) if cubins else {}
 
 
 def _line_at(text: str, offset: int) -> int:

@@ -11,7 +11,7 @@ import struct
 from array import array
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import compress, count
+from itertools import compress, count, filterfalse
 from operator import and_, not_
 from sys import intern
 
@@ -191,26 +191,19 @@ class _Cubin:
         return lists
 
     def with_registers(self, code: DeviceCode) -> DeviceCode:
-        registers: dict[str, int] = {}
-        caps = {}
-        infos, kernels = self.elf.infos, compress(count(), self.table.others.translate(_KERNELS))
-        callers = {
-            self.table.sections[row]: name
-            for row in kernels
+        indexes = self.sections(_SHT_INFO)
+        of_text = dict(zip(map(self.elf.infos.__getitem__, indexes), indexes))
+        caps = {
+            name: cap
+            for row in compress(count(), self.table.others.translate(_KERNELS))
             if (name := self.names.get(row)) and (name in code.calls or name in code.indirect_calls)
+            if (text := self.table.sections[row]) and text in of_text
+            if (cap := _attribute(self.elf.data(of_text[text]), _REGISTER_CAP, NO_REGISTER_CAP)) < NO_REGISTER_CAP
         }
-        for index in self.elf.of_type(_SHT_INFO):
-            if ((text := infos[index]) and text not in callers) or self.elf.section_flags[index] & _SHF_SECOND_COPY:
-                continue
-            if not text:
-                registers.update(self.register_counts(self.elf.data(index)))
-            elif (cap := _attribute(self.elf.data(index), _REGISTER_CAP, NO_REGISTER_CAP)) < NO_REGISTER_CAP:
-                caps[callers[text]] = cap
-        return code._replace(registers=Counts.of(registers), register_caps=caps)
-
-    def register_counts(self, data: bytes) -> Iterator[tuple[str, int]]:
-        words = memoryview(b"".join(_REGISTER_COUNT.findall(data))).cast("I")
-        return zip(map(self.names.__getitem__, words[0::2]), words[1::2])
+        general = b"".join(map(self.elf.data, filterfalse(self.elf.infos.__getitem__, indexes)))
+        words = memoryview(b"".join(_REGISTER_COUNT.findall(general))).cast("I")
+        registers = Counts(tuple(map(self.names.__getitem__, words[0::2])), bytes(words[1::2].tolist()))
+        return code._replace(registers=registers, register_caps=caps)
 
     def with_layout(self, code: DeviceCode) -> DeviceCode:
         alignments, owners, constants, floating = {}, {}, [], set()

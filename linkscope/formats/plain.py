@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import marshal
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -14,7 +15,20 @@ _RECORDS = {"detail": DeviceDetail, "host": HostSymbols}
 _symbol = lru_cache(maxsize=1 << 14)(Symbol._make)
 
 
-def from_facts(facts: Mapping[str, Any]) -> dict[str, Any]:
+def pack(facts: Mapping[str, Any]) -> bytes:
+    """Mangled names shrink to a fraction, which spares home folders and their network."""
+    import cramjam
+
+    return bytes(cramjam.lz4.compress_block(marshal.dumps(_from_facts(facts))))
+
+
+def unpack(packed: bytes) -> dict[str, Any]:
+    import cramjam
+
+    return _to_facts(marshal.loads(cramjam.lz4.decompress_block(packed)))
+
+
+def _from_facts(facts: Mapping[str, Any]) -> dict[str, Any]:
     """A table that several targets share stays one object, which `marshal` then keeps so."""
     plain: dict[str, Any] = dict(facts)
     tables = {id(fact.symbols): fact.symbols for fact in plain.values() if isinstance(fact, DeviceCode)}
@@ -28,7 +42,7 @@ def from_facts(facts: Mapping[str, Any]) -> dict[str, Any]:
     return plain
 
 
-def to_facts(plain: Mapping[str, Any]) -> dict[str, Any]:
+def _to_facts(plain: Mapping[str, Any]) -> dict[str, Any]:
     columns = {id(fields[0]): fields[0] for key, fields in plain.items() if key.startswith("code")}
     tables = {key: _to_symbols(*table) for key, table in columns.items()}
     facts: dict[str, Any] = {}

@@ -163,16 +163,13 @@ def _read(path: str, stamp: Stamp) -> File:
 
 
 def _count_facts(file: File) -> int:
-    return sum(len(fact) or 1 for unit in file.units for fact in list(unit.facts.values()))
+    return sum(unit.fact_count for unit in file.units)
 
 
 def _record(file: File) -> tuple[FileKind, list[Any], bool]:
     return (
         file.kind,
-        [
-            (unit.member, unit.span, plain.from_outline(unit.outline), plain.from_facts(unit.facts))
-            for unit in file.units
-        ],
+        [(unit.member, unit.span, plain.from_outline(unit.outline), unit.packed_facts()) for unit in file.units],
         file.has_index,
     )
 
@@ -181,5 +178,5 @@ def _recorded(path: str, stamp: Stamp, record: tuple[FileKind, list[Any], bool])
     units = []
     for member, span, outline, facts in record[1]:
         units.append(unit := Unit(path, stamp, member, span, plain.to_outline(outline)))
-        unit.facts = plain.to_facts(facts)
+        unit.learn(facts)
     return File(path, record[0], tuple(units), stamp, has_index=record[2])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 from threading import Lock
 from typing import Any, TypeVar
 
-from linkscope.formats import cubin, fatbin, objects, ptx, twins
+from linkscope.formats import cubin, debug_info, fatbin, objects, plain, ptx, twins
 from linkscope.formats.compression import Scratch
 from linkscope.formats.disk import Stamp, reading
 from linkscope.formats.facts import DeviceCode, DeviceDetail, HostSymbols, Image, Outline
@@ -47,6 +47,7 @@ class Unit:
         self.path, self.stamp, self.member, self.span, self.outline = path, stamp, member, span, outline
         self.error = ""
         self.facts: dict[str, Any] = {}
+        self._packed = 0, b""  # the facts as they were last packed, after their count then
 
     def code(self, image: Image) -> DeviceCode:
         def read(unpacked: Region) -> DeviceCode:
@@ -87,9 +88,34 @@ class Unit:
     def device_twins(self) -> list[str]:
         return self._fact("twins", twins.device_functions)
 
+    def device_lines(self) -> debug_info.Lines:
+        cubins = [image for module in self.outline.modules[:1] for image in module if image.kind == "cubin"]
+        return self._fact("device-lines", _of_image(cubins[0], debug_info.cubin_lines)) if cubins else {}
+
+    def host_lines(self) -> debug_info.Lines:
+        return self._fact("host-lines", debug_info.host_lines)
+
     def read(self, reader: Callable[[Region], Fact]) -> Fact:
         with reading(self.path, self.stamp) as file:
             return reader(file.part(*self.span).rationed())
+
+    @property
+    def fact_count(self) -> int:
+        """Grows with anything that is learnt."""
+        return sum(len(fact) or 1 for fact in list(self.facts.values()))
+
+    def packed_facts(self) -> bytes:
+        if (count := self.fact_count) != self._packed[0]:
+            self._packed = count, plain.pack(self.facts)
+        return self._packed[1]
+
+    def learn(self, packed: bytes) -> None:
+        """From the cache, or from another process."""
+        if packed:
+            knew_nothing = not self.facts
+            self.facts.update(plain.unpack(packed))
+            if knew_nothing:
+                self._packed = self.fact_count, packed
 
     def _codes(self) -> list[DeviceCode]:
         return [fact for fact in list(self.facts.values()) if isinstance(fact, DeviceCode)]

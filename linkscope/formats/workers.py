@@ -85,7 +85,7 @@ def _in_processes(errands: Sequence[Errand], processes: int) -> Iterator[None]:
         try:
             images = list(map(plain.from_image, errand.images))
             _send(worker.stdin, (unit.path, tuple(unit.stamp), unit.span, images, errand.host))
-            unit.facts.update(plain.to_facts(_receive(worker.stdout)))
+            unit.learn(_receive(worker.stdout))
         finally:
             idle.put(worker)
 
@@ -104,7 +104,7 @@ def serve() -> None:
         path, stamp, span, images, host = _receive(sys.stdin.buffer)
         unit = Unit(path, Stamp(*stamp), "", span, Outline("other"))
         Errand(unit, list(map(plain.to_image, images)), host).run()
-        _send(sys.stdout.buffer, plain.from_facts(unit.facts))
+        _send(sys.stdout.buffer, unit.packed_facts())
 
 
 def _send(pipe: IO[bytes], message: Any) -> None:
