@@ -26,6 +26,7 @@ BUILDS: dict[str, Callable[[], Build]] = {
     "100k": partial(inputs.generated, 100_000),
     "100k-clashes": partial(inputs.generated, 100_000, clashing=True),
     "1m": partial(inputs.generated, 1_000_000),
+    "1m-with-host": lambda: inputs.with_host_link(inputs.generated(1_000_000)),
     "1m-clashes": partial(inputs.generated, 1_000_000, clashing=True),
 }
 

@@ -173,6 +173,11 @@ def generated(rows: int, clashing: bool = False) -> Build:
     return _pasted(folder, _THREE_TARGETS, archives, clashing)
 
 
+def with_host_link(build: Build) -> Build:
+    """LinkScope is given the whole link of a shared library, while nvcc is still timed on the device link."""
+    return build._replace(target=["-shared" if word == "-dlink" else word for word in build.target])
+
+
 def long_log() -> Path:
     """100 MB of a verbose parallel build, with its warnings, that ends in a failed device link."""
 
