@@ -178,5 +178,5 @@ def _recorded(path: str, stamp: Stamp, record: tuple[FileKind, list[Any], bool])
     units = []
     for member, span, outline, facts in record[1]:
         units.append(unit := Unit(path, stamp, member, span, plain.to_outline(outline)))
-        unit.learn(facts)
+        unit.facts = plain.unpack(facts)
     return File(path, record[0], tuple(units), stamp, has_index=record[2])

@@ -17,6 +17,7 @@ Fact = TypeVar("Fact")
 # Threads that parse side by side only pass the interpreter lock back and forth. Taking turns, one decompresses instead.
 _PARSING = Lock()
 _SCRATCH = Scratch()
+_NO_DELIVERY = 0, b""
 
 
 def code_key(image: Image) -> str:
@@ -47,7 +48,7 @@ class Unit:
         self.path, self.stamp, self.member, self.span, self.outline = path, stamp, member, span, outline
         self.error = ""
         self.facts: dict[str, Any] = {}
-        self._packed = 0, b""  # the facts as they were last packed, after their count then
+        self._delivery = _NO_DELIVERY  # packed facts, after their count
 
     def code(self, image: Image) -> DeviceCode:
         def read(unpacked: Region) -> DeviceCode:
@@ -105,17 +106,14 @@ class Unit:
         return sum(len(fact) or 1 for fact in list(self.facts.values()))
 
     def packed_facts(self) -> bytes:
-        if (count := self.fact_count) != self._packed[0]:
-            self._packed = count, plain.pack(self.facts)
-        return self._packed[1]
+        (count, packed), self._delivery = self._delivery, _NO_DELIVERY
+        return packed if packed and count == self.fact_count else plain.pack(self.facts)
 
-    def learn(self, packed: bytes) -> None:
-        """From the cache, or from another process."""
-        if packed:
-            knew_nothing = not self.facts
-            self.facts.update(plain.unpack(packed))
-            if knew_nothing:
-                self._packed = self.fact_count, packed
+    def receive(self, packed: bytes) -> None:
+        """From another process. If that is all there is to know, the cache can take it as it came."""
+        knew_nothing = not self.facts
+        self.facts.update(plain.unpack(packed))
+        self._delivery = (self.fact_count, packed) if knew_nothing else _NO_DELIVERY
 
     def _codes(self) -> list[DeviceCode]:
         return [fact for fact in list(self.facts.values()) if isinstance(fact, DeviceCode)]

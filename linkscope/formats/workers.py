@@ -85,7 +85,7 @@ def _in_processes(errands: Sequence[Errand], processes: int) -> Iterator[None]:
         try:
             images = list(map(plain.from_image, errand.images))
             _send(worker.stdin, (unit.path, tuple(unit.stamp), unit.span, images, errand.host))
-            unit.learn(_receive(worker.stdout))
+            unit.receive(_receive(worker.stdout))
         finally:
             idle.put(worker)
 

@@ -62,6 +62,7 @@ class Session:
         self.undone: list[Move] = []
         self._notable: dict[str, None] = {}
         self._symbols: tuple[list[Module], list[str]] = ([], [])
+        self._listed: list[str] = []
         self.view = self._view(analysis or analyst.analyse(self._edits(moves)), None)
         return self.view
 
@@ -71,15 +72,15 @@ class Session:
     def _view(self, analysis: Analysis, change: Change | None) -> View:
         inventory, modules = Inventory(analysis), own_modules(analysis)
         if not set(modules).issubset(self._symbols[0]):
-            self._symbols = (modules, symbols_in(modules))
+            self._symbols, self._listed = (modules, symbols_in(modules)), []
         troubled = (
             symbol for finding in analysis.findings for symbol in own_symbols(finding) if symbol in inventory.by_symbol
         )
-        self._notable.update(dict.fromkeys((*troubled, *analysis.result.plan.rewrites.get(None, ()))))
-        notable = self._notable
-        return View(
-            inventory, tuple(self.moves), [*notable, *filterfalse(notable.__contains__, self._symbols[1])], change
-        )
+        notable, known = self._notable, len(self._notable)
+        notable.update(dict.fromkeys((*troubled, *analysis.result.plan.rewrites.get(None, ()))))
+        if len(notable) != known or not self._listed:  # the list can have a million names, so most views share it
+            self._listed = [*notable, *filterfalse(notable.__contains__, self._symbols[1])]
+        return View(inventory, tuple(self.moves), self._listed, change)
 
     def _go_to(self, moves: list[Move], undone: list[Move]) -> View:
         analysis = self.analyst.analyse(self._edits(moves))
