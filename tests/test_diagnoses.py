@@ -186,6 +186,15 @@ def test_copies_that_differ_through_options_are_no_risk(variant, risks, linkscop
     assert linkscope(risks, f"check --strict -- {DLINK} {variant}.o base.o").status == 0
 
 
+@pytest.mark.parametrize("flag", ["-G", "-lineinfo"])
+def test_debug_information_names_a_header_beyond_ascii(flag, linkscope):
+    header = "josé/数学é.cuh"
+    files = dict.fromkeys(("a.cu", "b.cu"), f'#include "{header}"\n')
+    files[header] = "\n__device__ float twice(float x) { return 2 * x; }\n"
+    folder = built("letters", files, f"nvcc -dc -arch=sm_80 {flag} a.cu b.cu")
+    assert f"--> {header}:2  (from debug information)" in linkscope(folder, f"check -- {DLINK} a.o b.o").out
+
+
 @pytest.fixture(scope="module")
 def assertions():
     files = {

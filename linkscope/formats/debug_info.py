@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,6 +14,8 @@ from linkscope.formats.region import Region
 
 Lines = dict[str, tuple[str, int]]  # symbol to file and line
 
+# PTX spells a letter beyond ASCII in octal, and ptxas takes the last backslash for the end of the folder.
+_ESCAPED = rb"\\3[0-3][0-7][\\/]2[0-7]{2}|\\3[45][0-7](?:[\\/]2[0-7]{2}){2}|\\36[0-7](?:[\\/]2[0-7]{2}){3}"
 _LINKAGE_NAMES = ("DW_AT_linkage_name", "DW_AT_MIPS_linkage_name", "DW_AT_name")
 _DEFINITIONS = ("DW_TAG_subprogram", "DW_TAG_variable")
 _SCOPES = ("DW_TAG_namespace", "DW_TAG_structure_type", "DW_TAG_class_type", "DW_TAG_module")
@@ -54,9 +57,16 @@ def _paths(program: Any, folder: bytes = b"") -> dict[int, str]:
     first = 0 if program["version"] >= 5 else 1
     folders = dict(enumerate(program["include_directory"], first))
     return {
-        number: os.fsdecode(os.path.join(folder, folders.get(file.dir_index, b""), file.name))
+        number: _unescaped(os.path.join(folder, folders.get(file.dir_index, b""), file.name))
         for number, file in enumerate(program["file_entry"], first)
     }
+
+
+def _unescaped(path: bytes) -> str:
+    def letter(found: re.Match[bytes]) -> bytes:
+        return bytes(int(octal, 8) for octal in re.findall(rb"\d+", found[0]))
+
+    return os.fsdecode(re.sub(_ESCAPED, letter, path))
 
 
 def _declared_lines(dwarf: Any) -> Iterator[tuple[str, tuple[str, int]]]:
