@@ -54,8 +54,12 @@ def _variables(graph: Graph, kernel: Node) -> list[_Variable]:
     for function in graph.reach(kernel):
         if module := graph.definition(function):
             for name in module.shared_uses.get(function.name, ()):
-                found[_variable(name, graph.definition(node_in(module, name)) or module)] = None
+                found[_variable_used_in(module, name, graph)] = None
     return list(found)
+
+
+def _variable_used_in(module: Module, name: str, graph: Graph) -> _Variable:
+    return _variable(name, graph.definition(node_in(module, name)) or module)
 
 
 def _variable(name: str, module: Module) -> _Variable:
@@ -66,11 +70,18 @@ def _variable(name: str, module: Module) -> _Variable:
 
 
 def _common_ends(variables: dict[Node, list[_Variable]], graph: Graph) -> dict[_Variable, int]:
-    """Where each variable ends that is not one kernel's alone. Those of no kernel take a place too."""
+    """Where each variable ends that is not one kernel's alone. Those that only dead code uses take a place too."""
     users: dict[_Variable, set[Node]] = {}
     for kernel, reached in variables.items():
         for variable in reached:
             users.setdefault(variable, set()).add(kernel)
+    used = {
+        _variable_used_in(module, name, graph)
+        for module in graph.table.modules
+        for function, names in module.code.shared_uses.items()
+        if function in module.code.symbols and graph.definition(node_in(module, function)) is module
+        for name in names
+    }
     floating = [
         _variable(name, module)
         for module in graph.table.modules
@@ -78,7 +89,11 @@ def _common_ends(variables: dict[Node, list[_Variable]], graph: Graph) -> dict[_
         if name not in module.code.shared_owners and graph.definition(node_in(module, name)) is module
     ]
     slots: list[_Slot] = []
-    for variable in (variable for variable in _largest_first(floating) if len(users.setdefault(variable, set())) != 1):
+    for variable in (
+        variable
+        for variable in _largest_first(floating)
+        if variable in used and len(users.setdefault(variable, set())) != 1
+    ):
         slot = next((slot for slot in slots if slot.kernels.isdisjoint(users[variable])), None)
         if slot is None:
             slots.append(slot := _Slot([], set()))
