@@ -89,11 +89,9 @@ def _common_ends(variables: dict[Node, list[_Variable]], graph: Graph) -> dict[_
         if name not in module.code.shared_owners and graph.definition(node_in(module, name)) is module
     ]
     slots: list[_Slot] = []
-    for variable in (
-        variable
-        for variable in _largest_first(floating)
-        if variable in used and len(users.setdefault(variable, set())) != 1
-    ):
+    for variable in filter(used.__contains__, _largest_first(floating)):
+        if len(users.setdefault(variable, set())) == 1:
+            continue
         slot = next((slot for slot in slots if slot.kernels.isdisjoint(users[variable])), None)
         if slot is None:
             slots.append(slot := _Slot([], set()))
