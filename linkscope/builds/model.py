@@ -64,6 +64,7 @@ class NvlinkOptions(NamedTuple):
     use_host_info: bool = False
     ignore_host_info: bool = False
     keep_system_libraries: bool = False
+    registers: bool = True  # only then is there a stub, and do earlier device links count
     kernels_used: tuple[str, ...] = ()
     variables_used: tuple[str, ...] = ()
 

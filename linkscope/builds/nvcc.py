@@ -152,6 +152,7 @@ class _Line:
             "--dlto": self.lto,
             "--shared": self.has("shared"),
             "--relocatable-link": self.has("relocatable-link"),
+            "--register-link-binaries=reg.c": not self.has("cubin fatbin ltoir relocatable-link"),
             "--disable-warnings": self.has("disable-warnings"),
             "--warning-as-error": "all-warnings" in self.listed("Werror"),
         }

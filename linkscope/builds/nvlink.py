@@ -37,6 +37,7 @@ def read_nvlink_words(words: Sequence[str], context: Context) -> tuple[DeviceLin
         use_host_info="use-host-info" in values,
         ignore_host_info="ignore-host-info" in values,
         keep_system_libraries="keep-system-libraries" in values,
+        registers="register-link-binaries" in values,
         kernels_used=tuple(values.get("kernels-used", ())),
         variables_used=tuple(values.get("variables-used", ())),
     )

@@ -55,7 +55,8 @@ class Intake:
         self.steps.sort(key=lambda step: not (isinstance(step, Fault) and step.kind is Kind.EMPTY_LIBRARY))
         self.is_whole = not self.gaps and not any(isinstance(step, Fault) and step.is_error for step in self.steps)
         self.entries = [step for step in self.steps if isinstance(step, Entry)]
-        self.linked_ids = {linked for entry in self.entries for linked in entry.unit.outline.linked_ids}
+        earlier_links = self.entries if device.options.registers else []
+        self.linked_ids = {linked for entry in earlier_links for linked in entry.unit.outline.linked_ids}
 
     def _take_file(self, given: Input) -> None:
         found, extension = self._files.named(given), os.path.splitext(given.spelling)[1]

@@ -107,7 +107,7 @@ class Simulator:
         setting = Setting(plan, device, rules, release, intake, host_info, self.modules)
         runs = [Run(setting, target, links_nothing=is_virtual) for target in targets]
         registered = stub.registrations(runs[-1].registered, rules)
-        has_stub = device.driver in (Driver.NVCC, Driver.NVHPC) and not device.options.relocatable
+        has_stub = device.driver in (Driver.NVCC, Driver.NVHPC) and device.options.registers
         faults = [fault for run in runs for fault in run.faults]
         result = result._replace(
             entries=intake.entries,

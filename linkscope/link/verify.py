@@ -117,7 +117,7 @@ def _ask(result: Result, run: Run, device: DeviceLink, installation: Installatio
         words, library_path = stage.lay_out(device)
         command += [
             *words,
-            "--register-link-binaries=registered.c",
+            *["--register-link-binaries=registered.c"] * options.registers,
             *(() if run.links_nothing else ("-o", "out.cubin")),
         ]
         environment = {
