@@ -31,6 +31,10 @@ LIMITS = {
         "share those functions.",
         "Shrink an array, or use dynamic shared memory, which may pass 48 KiB.",
     ),
+    Kind.DEBUG_SHARED_LIMIT: (
+        "A link with -G also limits the shared memory that no kernel uses. nvlink then blames a kernel called 'hared'.",
+        "Shrink the array, or remove the code that uses it.",
+    ),
     Kind.REGISTER_LIMIT: (
         "Launch bounds or -maxrregcount cap the kernel's registers, "
         "but a function in another file was compiled without that cap.",
@@ -53,6 +57,8 @@ def explain_limit(finding: Finding, result: Result, places: Places) -> Explanati
     kernel = node_in(home, fault.symbol) if home else Node(fault.symbol)
     if fault.kind is Kind.SHARED_LIMIT:
         shares = shared_shares(run.graph, kernel)
+    elif fault.kind is Kind.DEBUG_SHARED_LIMIT and home:
+        shares = [Share(fault.symbol, home, home.code.symbols[fault.symbol].size)]
     elif fault.kind is Kind.LITERAL_LIMIT:
         shares = limits.literal_shares(run.graph, kernel)
     elif fault.kind is Kind.REGISTER_LIMIT:

@@ -62,7 +62,10 @@ def _is_said_by_no_kernels(finding: Finding, covered: set[Target]) -> bool:
 
 def _other_faults(result: Result, faults: Sequence[Fault]) -> Iterator[Finding]:
     groups: dict[tuple[object, str], list[Fault]] = {}
+    overflowing = {fault.target for fault in faults if fault.kind is Kind.SHARED_LIMIT}
     for fault in faults:
+        if fault.kind is Kind.DEBUG_SHARED_LIMIT and fault.target in overflowing:
+            continue  # it follows from the kernel's
         if fault.kind in MISMATCHES:
             groups.setdefault((MISMATCHES, names.numbered_owner(fault.symbol) or fault.symbol), []).append(fault)
         elif fault.kind is not Kind.MISSING_TARGET or fault.is_error:

@@ -30,6 +30,7 @@ _BY_KIND = {
     Kind.CONSTANT_LIMIT: "constant memory overflows: {0:,} of {1:,} bytes",
     Kind.CONSTANT_CRASH: "constant memory overflows, and nvlink crashes as it trims it",
     Kind.SHARED_LIMIT: "{name} needs {0:,} of {1:,} bytes of shared memory",
+    Kind.DEBUG_SHARED_LIMIT: "with -G, {name} needs {0:,} of {1:,} bytes of shared memory",
     Kind.REGISTER_LIMIT: "{name} may use {0} registers but calls code that needs {2}",
     Kind.LITERAL_LIMIT: "{name} needs {0:,} of {1:,} bytes of compiler-generated constants",
     Kind.EMPTY_LIBRARY: "nvlink skips {libraries}, with a harmless warning",

@@ -147,6 +147,7 @@ class Kind(Enum):
     CONSTANT_LIMIT = "constant-limit"
     CONSTANT_CRASH = "constant-crash"
     SHARED_LIMIT = "shared-limit"
+    DEBUG_SHARED_LIMIT = "debug-shared-limit"
     REGISTER_LIMIT = "register-limit"
     LITERAL_LIMIT = "compiler-constant-limit"
     REGISTERED_TWICE = "registered-twice"

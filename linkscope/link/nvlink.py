@@ -212,7 +212,8 @@ class Run:
             # After a conflict nvlink never gets to this warning, and it takes a look at every call.
             recursive = graph.recursive_kernels() if not conflicts or self.options.warnings_are_errors else []
             stack = [Fault(Kind.STACK_UNKNOWN, kernel.name) for kernel in reversed(recursive)]
-            memory = [*shared_faults(graph, rules.shared_limit(self.target)), *limits.literal_faults(graph)]
+            shared = shared_faults(graph, rules.shared_limit(self.target), self.options.debug)
+            memory = [*shared, *limits.literal_faults(graph)]
             if not any(fault.values[:1] == ("constant",) for fault in conflicts):
                 for fault in limits.constant_faults(graph, self.host_info, rules):
                     # The crash comes before any limit is reported.

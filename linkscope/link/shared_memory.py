@@ -26,7 +26,7 @@ class _Slot(NamedTuple):
     kernels: set[Node]
 
 
-def shared_faults(graph: Graph, limit: int) -> Iterator[Fault]:
+def shared_faults(graph: Graph, limit: int, debug: bool = False) -> Iterator[Fault]:
     modules = graph.table.modules
     floating = sum(module.shared_bounds[0] for module in modules)
     if floating + max((module.shared_bounds[1] for module in modules), default=0) + _DYNAMIC_ALIGNMENT <= limit:
@@ -43,6 +43,9 @@ def shared_faults(graph: Graph, limit: int) -> Iterator[Fault]:
             size = aligned(size, variable.alignment) + variable.share.amount
         if size > limit:
             yield Fault(Kind.SHARED_LIMIT, kernel.name, (kernels[kernel].entry,), (size, limit))
+    if debug and max(ends.values(), default=0) > limit:
+        last = max(ends, key=ends.__getitem__)
+        yield Fault(Kind.DEBUG_SHARED_LIMIT, last.share.name, (last.share.module.entry,), (ends[last], limit))
 
 
 def shared_shares(graph: Graph, kernel: Node) -> list[Share]:

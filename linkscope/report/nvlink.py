@@ -31,6 +31,8 @@ _MESSAGES = {
     Kind.UNDEFINED: "Undefined reference to '{symbol}' in '{file}'",
     Kind.CONSTANT_LIMIT: "File uses too much global constant data ({0:#x} bytes, {1:#x} max)",
     Kind.SHARED_LIMIT: "Entry function '{symbol}' uses too much shared data ({0:#x} bytes, {1:#x} max)",
+    # It takes the section `.nv_debug.shared` for a kernel's `.nv.shared.NAME`.
+    Kind.DEBUG_SHARED_LIMIT: "Entry function 'hared' uses too much shared data ({0:#x} bytes, {1:#x} max)",
     Kind.REGISTER_LIMIT: "entry function '{symbol}' with max regcount of {0} calls function '{1}' with regcount of {2}",
     Kind.LITERAL_LIMIT: "Entry function '{symbol}' uses too much data for compiler-generated constants; "
     "please recompile with -Xptxas --disable-optimizer-constants",
