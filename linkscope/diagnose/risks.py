@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from linkscope.diagnose.collisions import MOST_APART, distinct, merged
@@ -37,8 +37,12 @@ def risk_findings(result: Result, colliding: set[str]) -> Iterator[Finding]:
 
 
 def body_of(module: Module, name: str) -> int | None:
+    return _body_in(module.image, module, name, module.rewritten)
+
+
+def _body_in(image: Image, module: Module, name: str, next_names: Iterable[str]) -> int | None:
     with suppress(FormatError):
-        return module.entry.unit.body(module.image, name, module.rewritten)
+        return module.entry.unit.body(image, name, filter(module.original.code.symbols.__contains__, next_names))
     return None
 
 
@@ -100,8 +104,10 @@ def _data_excuse(one: Module, other: Module) -> str:
 
 def excuse_for(one: Module, other: Module, name: str, next_names: Collection[str] = ()) -> str:
     """Why one source could have given these two bodies; empty if nothing explains it."""
-    texts = [_ptx_of(module) for module in (one, other)]
-    if all(texts) and _ptx_body(one, name, next_names) == _ptx_body(other, name, next_names) is not None:
+    ours, theirs = _ptx_of(one), _ptx_of(other)
+    if not ours or not theirs:
+        ours = theirs = None  # one file's PTX alone tells nothing
+    elif _body_in(ours, one, name, next_names) == _body_in(theirs, other, name, next_names) is not None:
         return _SAME_SOURCE
     if one.image.debug != other.image.debug:
         return "one was compiled with -G"
@@ -113,9 +119,9 @@ def excuse_for(one: Module, other: Module, name: str, next_names: Collection[str
         return "they were compiled for different targets"
     if one.code.release != other.code.release:
         return "they were compiled by different releases"
-    if _options(one, bool(all(texts))) != _options(other, bool(all(texts))):
+    if _options(one, ours) != _options(other, theirs):
         return "they were compiled with different options"
-    if not all(texts) and any(_has_capped_caller(module, name) for module in (one, other)):
+    if not ours and any(_has_capped_caller(module, name) for module in (one, other)):
         return "a caller's register limit shaped one of them"
     if _sees_more(one, other, name) or _sees_more(other, one, name):
         return "one file could inline a function that the other only declares"
@@ -128,13 +134,6 @@ def _ptx_of(module: Module) -> Image | None:
     return next(iter(fitting or images), None)
 
 
-def _ptx_body(module: Module, name: str, next_names: Collection[str]) -> int | None:
-    with suppress(FormatError):
-        if image := _ptx_of(module):
-            return module.entry.unit.body(image, name, filter(module.original.code.symbols.__contains__, next_names))
-    return None
-
-
 def _ptx_text(module: Module) -> bytes:
     with suppress(FormatError):
         if image := _ptx_of(module):
@@ -142,12 +141,12 @@ def _ptx_text(module: Module) -> bytes:
     return b""
 
 
-def _options(module: Module, has_ptx: bool) -> tuple[object, ...]:
+def _options(module: Module, ptx: Image | None) -> tuple[object, ...]:
     """Fast math and -fmad show only in the PTX. With PTX to compare, the other options of ptxas explain nothing."""
     options = module.code.options.replace("-lineinfo", "").split()
     with suppress(FormatError):
-        if has_ptx and (image := _ptx_of(module)):
-            return "-fmad" in options, *module.entry.unit.math_marks(image)
+        if ptx:
+            return "-fmad" in options, *module.entry.unit.math_marks(ptx)
     return tuple(options)
 
 
@@ -208,7 +207,7 @@ def _no_kernels(run: Run) -> Iterator[Finding]:
 
 
 def _has_kernels(entry: Entry) -> bool:
-    images = [image for image in entry.unit.outline.images if image.kind != "lto"]
+    images = entry.unit.outline.readable_images
     with suppress(FormatError):
         return any(
             symbol.kind == "kernel" for image in images[:1] for symbol in entry.unit.code(image).symbols.values()

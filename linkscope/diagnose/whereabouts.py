@@ -137,7 +137,7 @@ class Whereabouts:
         if unit not in self._defined:
             defined: set[str] = set()
             with suppress(FormatError):
-                images = [image for image in unit.outline.images if image.kind != "lto"]
+                images = unit.outline.readable_images
                 for image in images[:1]:
                     defined.update(
                         name

@@ -108,3 +108,7 @@ class Outline(NamedTuple):
     @property
     def images(self) -> list[Image]:
         return [image for module in self.modules for image in module]
+
+    @property
+    def readable_images(self) -> list[Image]:
+        return [image for image in self.images if image.kind != "lto"]

@@ -21,7 +21,7 @@ class Region:
         self.size = size
 
     @classmethod
-    def of(cls, data: bytes | bytearray | memoryview) -> Region:
+    def of(cls, data: bytes | memoryview) -> Region:
         view = memoryview(data)
         return cls(lambda offset, size: view[offset : offset + size].tobytes(), 0, len(data))
 

@@ -81,8 +81,8 @@ def _common_ends(variables: dict[Node, list[_Variable]], graph: Graph) -> dict[_
     used = {
         _variable_used_in(module, name, graph)
         for module in graph.table.modules
-        for function, names in module.code.shared_uses.items()
-        if function in module.code.symbols and graph.definition(node_in(module, function)) is module
+        for function, names in module.shared_uses.items()
+        if graph.definition(node_in(module, function)) is module
         for name in names
     }
     floating = [

@@ -26,6 +26,7 @@ _POLL_SECONDS = 0.05
 _DIAGNOSTIC = re.compile(r"(?:nvlink|ptxas)\b")
 _UNNAMED = (Kind.KERNEL_MISMATCH, Kind.CONSTANT_CRASH)  # nvlink does not print their mangled names
 _SWITCHES = {
+    "registers": "--register-link-binaries=registered.c",
     "debug": "-g",
     "lto": "-dlto",
     "relocatable": "-r",
@@ -117,7 +118,6 @@ def _ask(result: Result, run: Run, device: DeviceLink, installation: Installatio
         words, library_path = stage.lay_out(device)
         command += [
             *words,
-            *["--register-link-binaries=registered.c"] * options.registers,
             *(() if run.links_nothing else ("-o", "out.cubin")),
         ]
         environment = {

@@ -19,7 +19,7 @@ def toolkit_of(units: Iterable[Unit]) -> Toolkit:
     """The newest release that compiled any of these. One object speaks for its whole file."""
     releases: dict[str, Release] = {}
     for unit in units:
-        images = [image for image in unit.outline.images if image.kind != "lto"]
+        images = unit.outline.readable_images
         if unit.path not in releases and images:
             with suppress(FormatError):
                 image = min(images, key=lambda image: image.kind)

@@ -125,10 +125,11 @@ class Session:
         kept: list[Move] = []
         for move in self.moves:
             try:
-                before, after = analyst.analyse(self._edits(kept)), analyst.analyse(self._edits([*kept, move]))
+                errors = analyst.analyse(self._edits([*kept, move])).errors
             except LinkScopeError:
                 continue
-            is_added_already = move.edits[0].action == "add" and len(after.errors) > len(before.errors)
+            is_addition = move.edits[0].action == "add"
+            is_added_already = is_addition and len(errors) > len(analyst.analyse(self._edits(kept)).errors)
             kept += [move] * (not is_added_already)
         return kept
 
