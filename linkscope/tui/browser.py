@@ -86,7 +86,10 @@ class Browser(Horizontal):
             entries = [entry for entry in entries if entry.unit in inventory.by_unit]
         if query := self.filters["objects"].lower():
             entries = [entry for entry in entries if query in entry.label.lower()]
-        self.objects.show([None, *entries], entries.index(current) + 1 if current in entries else 0)
+        if current and current not in entries:  # reloading makes every entry anew
+            place = current.label, current.mention
+            current = next((entry for entry in entries if (entry.label, entry.mention) == place), None)
+        self.objects.show([None, *entries], entries.index(current) + 1 if current else 0)
         self.show_symbols()
 
     def show_symbols(self) -> None:

@@ -167,6 +167,19 @@ async def test_reload_reads_a_rebuilt_object_and_keeps_the_edits(tmp_path):
         assert screen.verdict == "LINKS" and "Read 2 changed files" in screen.text and "1 edit:" in screen.text
 
 
+async def test_reload_keeps_the_place_in_every_pane():
+    async with explorer() as screen:
+        browser = screen.board.browser
+
+        def place():
+            return browser.archives.current.spellings, browser.objects.cursor, browser.symbols.current
+
+        await screen.press("tab", "tab", "j", "j", "enter", "j", "j", "enter", "j")
+        before = place()
+        await screen.press("r")
+        assert place() == before and browser.objects.current.name == "riemann.cu.o"
+
+
 async def test_the_failing_link_of_several_opens_first_and_others_can_be_chosen():
     files = {
         "CMakeLists.txt": """cmake_minimum_required(VERSION 3.18)
