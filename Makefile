@@ -17,7 +17,7 @@ test-releases: $(VENV)/has-test
 	for release in $(RELEASES); do \
 	  echo "CUDA $$release"; \
 	  toolkit=$$(PATH="$(BIN):$$PATH" scripts/toolkit.sh $$release) && \
-	  PATH="$$toolkit:$$PATH" $(WITH_TOOLS) pytest -n 2 tests/links $(ARGS) || exit; \
+	  PATH="$$toolkit:$$PATH" $(WITH_TOOLS) pytest -n 2 tests/link $(ARGS) || exit; \
 	done
 
 test-install: $(VENV)/has-linkscope

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from linkscope import demo
 from linkscope.builds.discover import find_links
-from linkscope.builds.lesson import read_lesson
-from linkscope.builds.model import Link
-from linkscope.builds.toolkit import users_installation
-from linkscope.formats.store import Store
-from linkscope.link.pack import write_pack
+from linkscope.model.links import Link
+from linkscope.packs.lesson import read_lesson
+from linkscope.packs.writer import write_pack
+from linkscope.store.store import Store
+from linkscope.toolchain.installations import users_installation
 
 PROJECT = Path(__file__).parent.parent / "demo_project"
 LESSONS = "header-function diamond host-twin registered-twice size-mismatch link-order weak-copy one-target".split()

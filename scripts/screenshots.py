@@ -4,8 +4,8 @@ import asyncio
 import re
 
 from linkscope import demo
-from tests.screen.driver import explorer
 from tests.toolkit import ROOT
+from tests.tui.driver import explorer
 
 SMALL, LARGE = (80, 24), (160, 40)
 SHOTS = {

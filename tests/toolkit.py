@@ -10,9 +10,9 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from linkscope.builds.commands import parse_command
-from linkscope.formats.store import Store
+from linkscope.builds.commands.parse import parse_command
 from linkscope.link.simulate import Simulator
+from linkscope.store.store import Store
 
 ROOT = Path(__file__).parent.parent
 _DIAGNOSTIC = re.compile(r"^nvlink (?:error|fatal|warning)\s*: .*$", re.MULTILINE)

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from linkscope.builds import scan
-from linkscope.builds.commands import parse_command, unreadable_link
-from linkscope.builds.context import Context
-from linkscope.builds.model import Link
+from linkscope.builds.commands.context import Context
+from linkscope.builds.commands.parse import parse_command, unreadable_link
 from linkscope.builds.pairing import inputs_of, paired, uniquely_named
-from linkscope.builds.records import FolderRecords
+from linkscope.builds.systems.records import FolderRecords
 from linkscope.errors import LinkScopeError
-from linkscope.formats.store import Store
+from linkscope.model.links import Link
+from linkscope.store import scan
+from linkscope.store.store import Store
 
 RECORD_FOLDER = ".linkscope"
 DEEPEST_BUILD = 4  # how far below a project folder its builds are looked for
@@ -46,18 +46,18 @@ def find_links(targets: Sequence[str], command: Sequence[str] = (), store: Store
         elif _is_link_input(target):
             files.append(os.path.abspath(target))
         else:
-            from linkscope.builds.logged import read_links
+            from linkscope.logs.links import read_links
 
             links += read_links(target)
     if files:
-        from linkscope.builds.guess import link_of_files
+        from linkscope.builds.systems.guess import link_of_files
 
         links.append(link_of_files(files, os.getcwd(), store, os.path.basename(files[0])))
     return uniquely_named(links)
 
 
 def _is_link_input(path: str) -> bool:
-    from linkscope.builds.guess import is_link_input
+    from linkscope.builds.systems.guess import is_link_input
 
     return is_link_input(path)
 
@@ -69,7 +69,7 @@ def _pasted_links(command: Sequence[str], targets: Sequence[str]) -> list[Link]:
     folder = os.path.realpath(targets[0]) if targets else os.getcwd()
     links = []
     if len(command) == 1:
-        from linkscope.builds.scripts import links_in
+        from linkscope.builds.commands.scripts import links_in
 
         links = uniquely_named(paired(links_in(command[0], Context(folder))))
     return [link._replace(records=FolderRecords(link.folder)) for link in links or [parse_command(command, folder)]]
@@ -98,20 +98,20 @@ def _folder_links(folder: str, store: Store) -> list[Link]:
 
 def _build_links(folder: str, names: list[str]) -> list[Link]:
     if "build.ninja" in names:
-        from linkscope.builds import ninja
+        from linkscope.builds.systems import ninja
 
         return ninja.read_links(folder, names)
     if "CMakeCache.txt" in names and os.path.lexists(os.path.join(folder, "CMakeFiles", "TargetDirectories.txt")):
-        from linkscope.builds import cmake_makefiles
+        from linkscope.builds.systems import cmake_makefiles
 
         return cmake_makefiles.read_links(folder)
     return []
 
 
 def _recorded_links(folder: str) -> list[Link]:
-    from linkscope.builds import record
+    from linkscope.builds.recording import links_file
 
-    return record.read_links(folder)
+    return links_file.read_links(folder)
 
 
 def _part_of_build(folder: str) -> list[Link]:
@@ -141,14 +141,14 @@ def _links_below(folder: str, names: list[str], store: Store) -> list[Link]:
         for link in found
     ]
     if is_visual_studio:
-        from linkscope.builds import visual_studio
+        from linkscope.builds.systems import visual_studio
 
         links += visual_studio.read_links(folder, store)
         if links:
             return links
     if links and not any(name.endswith((".o", ".obj")) for name in names):
         return links
-    from linkscope.builds import guess
+    from linkscope.builds.systems import guess
 
     return links + guess.read_links(folder, store, list(builds))
 

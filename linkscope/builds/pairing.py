@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from linkscope.builds.model import DeviceLink, Driver, Input, Link, Role
+from linkscope.model.links import DeviceLink, Driver, Input, Link, Role
 
 _CMAKE_DEVICE_OUTPUT = "cmake_device_link.o"
 

@@ -52,7 +52,7 @@ def _report(analysis: Analysis, args: argparse.Namespace) -> _Report:
     verified: dict[str, Any] = {}
     remarks = ["", "--strict counts a risk as a failure."] * (verdict is not analysis.result.verdict)
     if args.verify:
-        from linkscope.link.verify import verify
+        from linkscope.relink.verify import verify
 
         answer = verify(analysis.result)
         verified = {"verification": answer._asdict()}

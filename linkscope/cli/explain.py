@@ -6,11 +6,11 @@ import argparse
 import os
 import sys
 
-from linkscope.builds import log_text
 from linkscope.cli.output import write
-from linkscope.diagnose.logs import explain_log
-from linkscope.diagnose.logs_names import symbols_in
 from linkscope.errors import LinkScopeError
+from linkscope.logs import log_text
+from linkscope.logs.explain import explain_log
+from linkscope.logs.symbol_names import symbols_in
 from linkscope.report.explanation import explanation_text, names_text
 
 

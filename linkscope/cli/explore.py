@@ -11,7 +11,7 @@ from linkscope.cli.output import write
 from linkscope.formats.names import printable
 
 if TYPE_CHECKING:
-    from linkscope.diagnose.workspace import Request
+    from linkscope.workspace import Request
 
 
 def run(args: argparse.Namespace) -> int:

@@ -12,10 +12,10 @@ from linkscope.diagnose.analysis import Analysis
 from linkscope.diagnose.fixes import find_fixes
 from linkscope.diagnose.model import Fix
 from linkscope.diagnose.words import joined
-from linkscope.diagnose.workspace import urgency
 from linkscope.report.export import other_changes, where_to_apply
 from linkscope.report.patch import source_patch
 from linkscope.report.text import fixes_text
+from linkscope.workspace import urgency
 
 
 def run(args: argparse.Namespace) -> int:

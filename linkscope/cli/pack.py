@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 import os
 
-from linkscope.builds.files import MEBIBYTE
 from linkscope.cli.workspace import open_workspace
 from linkscope.formats.names import printable
-from linkscope.link.pack import write_pack
+from linkscope.packs.writer import write_pack
+from linkscope.store.small_files import MEBIBYTE
 
 
 def run(args: argparse.Namespace) -> int:

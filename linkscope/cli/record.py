@@ -6,7 +6,7 @@ import argparse
 import os
 import sys
 
-from linkscope.builds.recorder import run_and_record
+from linkscope.builds.recording.recorder import run_and_record
 from linkscope.errors import LinkScopeError
 
 _KILLED_BY_SIGNAL = 128  # as shells report it, plus the signal's number

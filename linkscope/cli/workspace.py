@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 
-from linkscope.diagnose.workspace import Request, Workspace
-from linkscope.formats.store import Store
 from linkscope.link.edits import Edit
+from linkscope.store.store import Store
+from linkscope.workspace import Request, Workspace
 
 
 def request_of(args: argparse.Namespace) -> Request:

@@ -6,9 +6,9 @@ import os
 import zipfile
 from typing import NamedTuple
 
-from linkscope.builds.lesson import read_lesson
-from linkscope.builds.pack import LESSON
 from linkscope.errors import LinkScopeError
+from linkscope.packs.lesson import read_lesson
+from linkscope.packs.reader import LESSON
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 DEFAULT = "demo"

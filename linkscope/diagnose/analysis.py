@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from linkscope.builds.model import Link
 from linkscope.diagnose.findings import findings_of
 from linkscope.diagnose.model import Explanation, Finding
 from linkscope.diagnose.places import Places
 from linkscope.diagnose.whereabouts import Whereabouts
 from linkscope.diagnose.words import short
 from linkscope.errors import LinkScopeError
-from linkscope.formats.store import Store
 from linkscope.link.edits import Edit
 from linkscope.link.model import Verdict
 from linkscope.link.result import Result
 from linkscope.link.simulate import Simulator
+from linkscope.model.links import Link
+from linkscope.store.store import Store
 
 _MOST_SOURCE_FINDINGS = 200
 _MOST_CHECKED = 20

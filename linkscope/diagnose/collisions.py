@@ -8,9 +8,9 @@ from contextlib import suppress
 from linkscope.diagnose.model import Cause, Finding
 from linkscope.errors import FormatError
 from linkscope.formats import names
-from linkscope.formats.targets import Target
 from linkscope.link.model import Entry, Fault, Kind
 from linkscope.link.result import Result
+from linkscope.model.targets import Target
 
 KINDS = (Kind.MULTIPLE_DEFINITION, Kind.REGISTERED_TWICE)
 MOST_APART = 6  # with more clashes than this between the same objects, one finding has them all

@@ -14,8 +14,8 @@ from linkscope.errors import FormatError
 from linkscope.formats import names
 from linkscope.formats.facts import Kind
 from linkscope.link.model import Module
-from linkscope.link.releases import spelled
 from linkscope.link.result import Result
+from linkscope.toolchain.releases import spelled
 
 _MOST_NAMED = 12
 _MAY_REPEAT = frozenset(("inline", "static", "__forceinline__"))

@@ -9,10 +9,10 @@ from linkscope.diagnose.collisions import distinct, targets_of
 from linkscope.diagnose.model import Cause, Finding, Severity
 from linkscope.diagnose.risks import risk_findings
 from linkscope.formats import names
-from linkscope.formats.targets import Target
 from linkscope.link.files import is_device_runtime
 from linkscope.link.model import Doubt, Fault, Kind, Skip
 from linkscope.link.result import Result
+from linkscope.model.targets import Target
 
 MISMATCHES = (
     Kind.KERNEL_MISMATCH,

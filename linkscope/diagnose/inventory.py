@@ -7,15 +7,15 @@ from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 from typing import NamedTuple
 
-from linkscope.builds.model import Input, Link, Role
 from linkscope.diagnose.analysis import Analysis
 from linkscope.diagnose.model import Finding
 from linkscope.formats import names
 from linkscope.formats.facts import Symbol
-from linkscope.formats.store import Unit
 from linkscope.link.files import Files, is_device_runtime, is_foreign, is_runtime
 from linkscope.link.model import Entry, Module
 from linkscope.link.nvlink import Run
+from linkscope.model.links import Input, Link, Role
+from linkscope.store.store import Unit
 
 
 class Shelf(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from linkscope.builds.model import Link
+from linkscope.model.links import Link
 
 _MOST_LINES = 40
 

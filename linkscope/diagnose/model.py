@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import Literal, NamedTuple
 
-from linkscope.formats.targets import Target
 from linkscope.link.edits import Edit
 from linkscope.link.model import Doubt, Entry, Fault, Stage, Verdict
+from linkscope.model.targets import Target
 
 Severity = Literal["error", "risk", "note"]
 

@@ -6,14 +6,14 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
-from linkscope.builds.model import Link
 from linkscope.diagnose import declarations
 from linkscope.diagnose.model import Place, Spot
 from linkscope.diagnose.sources import Sources
 from linkscope.errors import FormatError
 from linkscope.formats import names
-from linkscope.formats.store import Unit
 from linkscope.link.model import Entry
+from linkscope.model.links import Link
+from linkscope.store.store import Unit
 
 # pyelftools takes seconds on more, and then a search of the sources is tried first.
 _QUICK_DEBUG_INFO = 1 << 20

@@ -8,7 +8,8 @@ from contextlib import suppress
 from linkscope.diagnose.collisions import MOST_APART, distinct, merged
 from linkscope.diagnose.model import Cause, Finding
 from linkscope.errors import FormatError
-from linkscope.formats import fatbin, names, ptx_stores
+from linkscope.formats import names
+from linkscope.formats.cuda import fatbin, ptx_stores
 from linkscope.formats.facts import CODE, Image
 from linkscope.link.files import is_device_runtime
 from linkscope.link.graph import Node

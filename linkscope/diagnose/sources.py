@@ -7,12 +7,12 @@ import re
 from functools import cached_property
 from itertools import islice
 
-from linkscope.builds import scan
-from linkscope.builds.files import MEBIBYTE, read_text
-from linkscope.builds.model import Link
 from linkscope.errors import LinkScopeError
 from linkscope.formats import names
 from linkscope.link.model import Entry
+from linkscope.model.links import Link
+from linkscope.store import scan
+from linkscope.store.small_files import MEBIBYTE, read_text
 
 _LARGEST_SOURCE = 16 * MEBIBYTE
 _MOST_FOLDERS = 2000

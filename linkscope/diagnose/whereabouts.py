@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from linkscope.builds.model import Input, Link, Role
 from linkscope.diagnose.collisions import MOST_APART, distinct, merged, targets_of
 from linkscope.diagnose.model import Cause, Finding
 from linkscope.errors import FormatError
 from linkscope.formats import names
-from linkscope.formats.store import Unit
 from linkscope.link.files import Files, is_foreign
 from linkscope.link.model import Entry, Fault, Kind, Skip
 from linkscope.link.result import Result
+from linkscope.model.links import Input, Link, Role
+from linkscope.store.store import Unit
 
 KINDS = (Kind.UNDEFINED, Kind.UNRESOLVED_AT_LOAD)
 

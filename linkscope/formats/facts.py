@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Final, Literal, NamedTuple
 
-from linkscope.formats.targets import Target
+from linkscope.model.targets import Target
 
 Kind = Literal["function", "kernel", "global", "constant", "shared"]
 Binding = Literal["strong", "weak", "common", "local", "declared"]

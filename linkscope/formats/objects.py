@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from linkscope.errors import FormatError
-from linkscope.formats import coff, cubin, elf, fatbin, gcc_lto, offload, ptx_syntax
+from linkscope.formats import coff, elf, gcc_lto
+from linkscope.formats.cuda import cubin, fatbin, offload, ptx_syntax
 from linkscope.formats.facts import Format, HostSymbols, HostUses, Image, Outline
 from linkscope.formats.region import Region, text_of
 

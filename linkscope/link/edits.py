@@ -6,8 +6,8 @@ import re
 from typing import Literal, NamedTuple
 
 from linkscope.errors import LinkScopeError
-from linkscope.formats.targets import Target
-from linkscope.link.releases import Release
+from linkscope.model.targets import Target
+from linkscope.toolchain.releases import Release
 
 Action = Literal["drop", "move", "inline", "weak", "static", "add", "arch", "device-link", "toolkit"]
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from linkscope.builds.model import Input, LibraryFolder, Link, Role, Scope
 from linkscope.errors import FormatError
-from linkscope.formats.store import File, Store, Unit
 from linkscope.link.model import Entry
+from linkscope.model.links import Input, LibraryFolder, Link, Role, Scope
+from linkscope.store.store import File, Store, Unit
 
 DEVICE_RUNTIME = "cudadevrt"
 # What CUDA programs link as a matter of course. They hold no device code, so their absence here hides nothing.

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from linkscope.builds.model import HostLink, Input, Role, Standing
 from linkscope.formats.facts import HostSymbols
 from linkscope.link.files import DEVICE_RUNTIME, Files, is_runtime, library_name
 from linkscope.link.host_references import References
@@ -16,6 +15,7 @@ from linkscope.link.host_symbols import HostIndex, HostView, stub_entry
 from linkscope.link.intake import damage, not_built, not_compiled
 from linkscope.link.model import Doubt, Entry, Fault, Kind
 from linkscope.link.plan import Plan
+from linkscope.model.links import HostLink, Input, Role, Standing
 
 _CUDA_LIBRARIES = ("cudart", "cudart_static", "culibos", DEVICE_RUNTIME)
 

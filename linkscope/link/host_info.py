@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from linkscope.builds.model import NvlinkOptions
 from linkscope.formats.facts import HostUses
 from linkscope.link.files import is_device_runtime
 from linkscope.link.model import Entry
+from linkscope.model.links import NvlinkOptions
 
 
 class Patterns:

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from linkscope.builds.model import Input, Scope, Standing
 from linkscope.formats.names import FATBIN_WRAPPER, is_registration
 from linkscope.link.files import DEVICE_RUNTIME, USUAL_LIBRARIES, is_runtime, library_name
 from linkscope.link.model import Doubt, Entry, Fault, Kind
+from linkscope.model.links import Input, Scope, Standing
 
 if TYPE_CHECKING:
     from linkscope.link.host import HostRun

@@ -9,13 +9,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from linkscope.builds.model import Input
 from linkscope.errors import FormatError
 from linkscope.formats import names
 from linkscope.formats.facts import HostSymbols, Outline
-from linkscope.formats.store import NO_STAMP, Unit
 from linkscope.link.model import Entry, Rewrite
 from linkscope.link.plan import Plan
+from linkscope.model.links import Input
+from linkscope.store.store import NO_STAMP, Unit
 
 
 class HostView(NamedTuple):

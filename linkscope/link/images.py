@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from linkscope.formats.facts import Image, ImageKind
-from linkscope.formats.targets import Target
-from linkscope.link.releases import Rules
+from linkscope.model.targets import Target
+from linkscope.toolchain.releases import Rules
 
 
 def choose(images: Sequence[Image], target: Target, rules: Rules) -> Image | None:

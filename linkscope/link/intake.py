@@ -8,12 +8,12 @@ from __future__ import annotations
 import os
 from collections import Counter
 
-from linkscope.builds.model import DeviceLink, Driver, Input, Role, Scope, Standing
-from linkscope.formats.store import File
 from linkscope.link.files import DEVICE_RUNTIME, USUAL_LIBRARIES, Files, Found, is_runtime, library_name
 from linkscope.link.model import Doubt, Entry, Fault, Kind, Skip, Skipped, Stage
 from linkscope.link.plan import Plan
-from linkscope.link.releases import Rules
+from linkscope.model.links import DeviceLink, Driver, Input, Role, Scope, Standing
+from linkscope.store.store import File
+from linkscope.toolchain.releases import Rules
 
 _HOST_OBJECTS = ("elf", "coff")
 _BY_EXTENSION = {".cubin": "cubin", ".fatbin": "fatbin", ".ptx": "ptx"}

@@ -10,7 +10,7 @@ from linkscope.formats.facts import NO_REGISTER_CAP
 from linkscope.link.graph import Graph, Node, node_in
 from linkscope.link.host_info import HostInfo
 from linkscope.link.model import Doubt, Fault, Kind, Module
-from linkscope.link.releases import Rules
+from linkscope.toolchain.releases import Rules
 
 BANK_SIZE = 0x10000
 

@@ -9,14 +9,14 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from linkscope.builds.model import Link, Scope
 from linkscope.errors import FormatError
-from linkscope.formats.targets import Target
 from linkscope.link import images
 from linkscope.link.graph import Graph, Node, node_in
 from linkscope.link.model import Doubt, Entry, Fault, Kind
-from linkscope.link.releases import Rules
 from linkscope.link.table import Table
+from linkscope.model.links import Link, Scope
+from linkscope.model.targets import Target
+from linkscope.toolchain.releases import Rules
 
 OPTIMISED = "lto.cubin"  # what nvlink calls the optimiser's output
 

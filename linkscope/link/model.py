@@ -9,11 +9,11 @@ from enum import Enum
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from linkscope.builds.model import Input
 from linkscope.formats.counts import pairs
 from linkscope.formats.facts import NO_REGISTER_CAP, DeviceCode, DeviceDetail, Image
-from linkscope.formats.store import Unit
-from linkscope.formats.targets import Target
+from linkscope.model.links import Input
+from linkscope.model.targets import Target
+from linkscope.store.store import Unit
 
 _FUNCTION_VARIABLE = re.compile(r"(_ZZ\w+?)(?:__\d+)?$")
 

@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from linkscope.formats.facts import Image
-from linkscope.formats.targets import Target
-from linkscope.formats.workers import Errand
 from linkscope.link import images
 from linkscope.link.files import is_device_runtime
 from linkscope.link.index import Index, Survey
 from linkscope.link.model import Entry, Module, Rewrite
 from linkscope.link.plan import Plan
-from linkscope.link.releases import Release, Rules
 from linkscope.link.rewrite import rewritten
+from linkscope.model.targets import Target
+from linkscope.store.workers import ReadJob
+from linkscope.toolchain.releases import Release, Rules
 
 
 class Modules:
@@ -26,13 +26,13 @@ class Modules:
         self._originals: dict[tuple[Entry, Image], Module] = {}
         self._latest: dict[Module, tuple[dict[str, Rewrite], Module]] = {}
 
-    def errands(self, entries: Iterable[Entry], targets: Sequence[Target], rules: Rules, host: bool) -> list[Errand]:
+    def errands(self, entries: Iterable[Entry], targets: Sequence[Target], rules: Rules, host: bool) -> list[ReadJob]:
         """The reading that these entries need, if they are new. The device runtime is read only when it is needed."""
         seen = self._seen.setdefault(tuple(targets), set())
         fresh = [entry for entry in entries if entry not in seen]
         seen.update(fresh)
         return [
-            Errand(entry.unit, [image for target in targets if (image := self.image(entry, target, rules))], host)
+            ReadJob(entry.unit, [image for target in targets if (image := self.image(entry, target, rules))], host)
             for entry in fresh
             if entry.unit.outline.modules and not is_device_runtime(entry)
         ]

@@ -6,11 +6,11 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable
 
-from linkscope.builds.model import Input, Link, Role
 from linkscope.errors import LinkScopeError, NotInLinkError
 from linkscope.formats import names
-from linkscope.formats.store import Unit
 from linkscope.link.files import Files
+from linkscope.model.links import Input, Link, Role
+from linkscope.store.store import Unit
 
 _MENTION = re.compile(r"(.+)#([1-9]\d{0,5})")
 _MOST_CANDIDATES = 12

@@ -7,10 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from linkscope.builds.model import DeviceLink, Driver
 from linkscope.errors import FormatError
 from linkscope.formats.facts import CODE, Image
-from linkscope.formats.targets import Target
 from linkscope.link import limits, lto
 from linkscope.link.files import is_device_runtime
 from linkscope.link.graph import Graph, Node
@@ -20,10 +18,12 @@ from linkscope.link.intake import Intake, damage
 from linkscope.link.model import Doubt, Entry, Fault, Kind, Module, Skip, Skipped
 from linkscope.link.modules import Modules
 from linkscope.link.plan import Plan
-from linkscope.link.releases import Release, Rules
 from linkscope.link.shared_memory import shared_faults
 from linkscope.link.table import Table
 from linkscope.link.versions import newer_than
+from linkscope.model.links import DeviceLink, Driver
+from linkscope.model.targets import Target
+from linkscope.toolchain.releases import Release, Rules
 
 _RUNTIME_FUNCTION = re.compile(r"__cudaCDP2|__cudaDeviceSynchronize|cuda[A-Z]")
 

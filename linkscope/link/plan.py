@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from typing import NamedTuple
 
-from linkscope.builds.model import DeviceLink, Input, Link, Role, Toolkit
 from linkscope.errors import LinkScopeError, NotInLinkError
 from linkscope.formats.facts import CODE, Kind
-from linkscope.formats.store import Unit
 from linkscope.link.edits import Edit, parse_move, parse_release, parse_targets
 from linkscope.link.files import DEVICE_RUNTIME, Files, is_runtime, library_name
 from linkscope.link.model import Entry, Rewrite
 from linkscope.link.naming import InputNames, refusal
+from linkscope.model.links import DeviceLink, Input, Link, Role, Toolkit
+from linkscope.store.store import Unit
 
 Inputs = tuple[Input, ...]
 SymbolFinder = Callable[[Link, str], Mapping[str, Kind]]

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from linkscope.builds.model import Link, Toolkit
-from linkscope.formats.targets import Target
 from linkscope.link.edits import Edit
 from linkscope.link.host import HostRun
 from linkscope.link.model import Doubt, Entry, Fault, Skipped, Stage, Verdict
 from linkscope.link.nvlink import Run
 from linkscope.link.plan import Plan
-from linkscope.link.releases import Rules
+from linkscope.model.links import Link, Toolkit
+from linkscope.model.targets import Target
+from linkscope.toolchain.releases import Rules
 
 
 class Result(NamedTuple):

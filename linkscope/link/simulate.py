@@ -6,13 +6,10 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from linkscope.builds.model import DeviceLink, Driver, Input, Link, Role, Standing, Toolkit
 from linkscope.errors import FormatError
 from linkscope.formats import facts, names
 from linkscope.formats.facts import HostSymbols
-from linkscope.formats.store import Store, Unit
-from linkscope.formats.targets import Target
-from linkscope.link import releases, stub
+from linkscope.link import stub
 from linkscope.link.edits import Edit
 from linkscope.link.files import Files, is_device_runtime, is_foreign
 from linkscope.link.host import HostRun
@@ -24,9 +21,13 @@ from linkscope.link.modules import Modules
 from linkscope.link.naming import find_symbols
 from linkscope.link.nvlink import Run, Setting
 from linkscope.link.plan import Plan, common_targets, make_plan
-from linkscope.link.releases import Rules
 from linkscope.link.result import Result
 from linkscope.link.versions import toolkit_of
+from linkscope.model.links import DeviceLink, Driver, Input, Link, Role, Standing, Toolkit
+from linkscope.model.targets import Target
+from linkscope.store.store import Store, Unit
+from linkscope.toolchain import releases
+from linkscope.toolchain.releases import Rules
 
 
 class Simulator:

@@ -9,7 +9,7 @@ from linkscope.formats.facts import HostSymbols
 from linkscope.formats.names import FATBIN_WRAPPER, REGISTRATION
 from linkscope.link.model import Entry, Fault, Kind
 from linkscope.link.plan import Plan
-from linkscope.link.releases import Rules
+from linkscope.toolchain.releases import Rules
 
 
 def registrations(entries: Iterable[Entry], rules: Rules) -> list[tuple[str, Entry]]:

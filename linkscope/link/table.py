@@ -7,9 +7,9 @@ from functools import cached_property
 from operator import itemgetter
 
 from linkscope.formats.facts import CODE, Symbol
-from linkscope.formats.targets import Target
 from linkscope.link.index import Index, Placed
 from linkscope.link.model import Fault, Kind, Module
+from linkscope.model.targets import Target
 
 
 class Table:

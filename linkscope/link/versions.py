@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 
-from linkscope.builds.model import Toolkit
 from linkscope.errors import FormatError
 from linkscope.formats.facts import Image
-from linkscope.formats.store import Unit
 from linkscope.link.model import Doubt, Fault, Kind, Module
-from linkscope.link.releases import NEWEST, Release
+from linkscope.model.links import Toolkit
+from linkscope.store.store import Unit
+from linkscope.toolchain.releases import NEWEST, Release
 
 _PTX_OF_12 = {0: 0, 1: 1, 2: 2, 3: 3, 4: 4, 5: 5, 6: 7, 7: 8, 8: 9}
 

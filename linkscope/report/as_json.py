@@ -10,8 +10,8 @@ from linkscope.diagnose.analysis import Analysis
 from linkscope.diagnose.headlines import headline
 from linkscope.diagnose.model import Finding, Fix
 from linkscope.formats import names
-from linkscope.link.releases import spelled
 from linkscope.report import summary
+from linkscope.toolchain.releases import spelled
 
 SCHEMA = 1
 MOST_EXPLAINED = 500

@@ -8,11 +8,11 @@ import shlex
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from linkscope.builds.model import DeviceLink, HostLink, Input, Link, Records, Role, Scope
 from linkscope.link.edits import parse_move
 from linkscope.link.files import is_runtime
-from linkscope.link.releases import spelled
 from linkscope.link.result import Result
+from linkscope.model.links import DeviceLink, HostLink, Input, Link, Records, Role, Scope
+from linkscope.toolchain.releases import spelled
 
 _TARGET_OPTION = re.compile(r"--?(?:arch|gpu-architecture|code|gpu-code|gencode|generate-code)(=.*)?")
 

@@ -6,10 +6,10 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from linkscope.diagnose.logs_model import Explanation, Place, Problem, Subject
-from linkscope.diagnose.logs_names import meaning_of
 from linkscope.diagnose.words import joined
 from linkscope.formats import names
+from linkscope.logs.problems import Explanation, Place, Problem, Subject
+from linkscope.logs.symbol_names import meaning_of
 
 WIDTH = 100
 MOST_SUBJECTS = 20

@@ -5,14 +5,14 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable, Sequence
 
-from linkscope.builds.model import Standing
 from linkscope.diagnose.model import Finding, Fix, Place
 from linkscope.diagnose.sources import Sources
 from linkscope.diagnose.words import counted, listed
 from linkscope.link.edits import Edit
 from linkscope.link.model import Stage
-from linkscope.link.releases import spelled
 from linkscope.link.result import Result
+from linkscope.model.links import Standing
+from linkscope.toolchain.releases import spelled
 
 _LATER_STAGES: tuple[Stage, ...] = ("stub", "host")
 

@@ -28,9 +28,9 @@ from linkscope.tui.typeahead import TypeAhead, delivered, until
 if TYPE_CHECKING:
     import threading
 
-    from linkscope.diagnose.workspace import Request
     from linkscope.tui.lessons import Course
     from linkscope.tui.session import Session, View
+    from linkscope.workspace import Request
 
 _MODULES = {"whatifs": keys.WHAT_IFS, "tools": keys.TOOLS, "views": keys.VIEWS + keys.GENERAL, "lessons": keys.LEARNING}
 _AT_ONCE = ("ctrl+c", "ctrl+z")
@@ -114,7 +114,7 @@ class Explorer(App[None]):
 
     async def open(self, request: Callable[[], Request]) -> None:
         def load() -> Session:
-            from linkscope.formats.store import Store
+            from linkscope.store.store import Store
             from linkscope.tui.session import Session
 
             for module in ("details", "status", *_MODULES):

@@ -20,9 +20,9 @@ from linkscope.tui.thinker import Thinker, start
 if TYPE_CHECKING:
     from linkscope.diagnose.inventory import Shelf
     from linkscope.diagnose.model import Finding
-    from linkscope.formats.targets import Target
     from linkscope.link.model import Entry
     from linkscope.link.nvlink import Run
+    from linkscope.model.targets import Target
     from linkscope.tui.session import View
 
 _FILTER_BATCH = 20_000

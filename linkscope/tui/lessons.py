@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from linkscope.diagnose.workspace import Request
 from linkscope.errors import LinkScopeError
 from linkscope.link.model import Verdict
 from linkscope.tui.details import Told
 from linkscope.tui.dialogs import Picker
 from linkscope.tui.look import stacked, styled
 from linkscope.tui.session import Session, View
+from linkscope.workspace import Request
 
 if TYPE_CHECKING:
-    from linkscope.builds.lesson import Lesson
+    from linkscope.packs.lesson import Lesson
     from linkscope.tui.app import Explorer
 
 

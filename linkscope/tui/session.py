@@ -7,17 +7,17 @@ from collections.abc import Callable, Sequence
 from itertools import filterfalse
 from typing import NamedTuple
 
-from linkscope.builds.model import Link
 from linkscope.diagnose.analysis import Analysis, Analyst
 from linkscope.diagnose.changes import Change, change_between
 from linkscope.diagnose.headlines import own_symbols
 from linkscope.diagnose.inventory import Inventory, own_modules, symbols_in
-from linkscope.diagnose.workspace import Request, Workspace, urgency
 from linkscope.errors import LinkScopeError
-from linkscope.formats.store import Store
 from linkscope.link.edits import Edit
 from linkscope.link.model import Module, Verdict
+from linkscope.model.links import Link
 from linkscope.report.summary import flags
+from linkscope.store.store import Store
+from linkscope.workspace import Request, Workspace, urgency
 
 
 class Move(NamedTuple):

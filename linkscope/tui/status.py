@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from linkscope.builds.model import Standing
 from linkscope.diagnose.changes import Change
 from linkscope.diagnose.headlines import brief, headline
 from linkscope.diagnose.model import Finding
-from linkscope.formats.targets import Target
 from linkscope.link.model import Verdict
+from linkscope.model.links import Standing
+from linkscope.model.targets import Target
 from linkscope.report import summary
 from linkscope.tui.browser import mark
 from linkscope.tui.look import styled

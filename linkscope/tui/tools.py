@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 from textual.app import SuspendNotSupported
 
-from linkscope.builds.model import Link
 from linkscope.diagnose import replay as replaying
 from linkscope.diagnose.fixes import find_fixes
 from linkscope.diagnose.model import Fix, Place
@@ -21,6 +20,7 @@ from linkscope.diagnose.words import counted, party
 from linkscope.errors import LinkScopeError
 from linkscope.link.model import Verdict
 from linkscope.link.result import Result
+from linkscope.model.links import Link
 from linkscope.report import summary
 from linkscope.report.export import other_changes, where_to_apply
 from linkscope.report.patch import source_patch
@@ -73,7 +73,7 @@ async def verify(app: Explorer, session: Session) -> None:
 
 
 async def _verify(app: Explorer, result: Result, cancel: threading.Event) -> None:
-    from linkscope.link.verify import verify as run_nvlink
+    from linkscope.relink.verify import verify as run_nvlink
 
     answer = await asyncio.to_thread(run_nvlink, result, cancel)
     app.verification = None

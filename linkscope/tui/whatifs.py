@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, cast
 
 from rich.text import Text
 
-from linkscope.builds.model import Role
 from linkscope.diagnose.headlines import own_symbols
 from linkscope.diagnose.inventory import Shelf
 from linkscope.diagnose.remedies import input_name
 from linkscope.diagnose.words import counted, party
 from linkscope.errors import LinkScopeError
 from linkscope.formats import names
-from linkscope.link import releases
 from linkscope.link.edits import Action, Edit
 from linkscope.link.model import Entry
+from linkscope.model.links import Role
+from linkscope.toolchain import releases
 from linkscope.tui.dialogs import Picker, Prompt
 from linkscope.tui.look import styled
 from linkscope.tui.session import Move, Session

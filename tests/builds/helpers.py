@@ -1,6 +1,6 @@
 import subprocess
 
-from linkscope.builds.model import Role
+from linkscope.model.links import Role
 
 
 def write(folder, files):

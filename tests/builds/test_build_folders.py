@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from linkscope.builds.discover import find_links
-from linkscope.builds.model import Role, Standing
+from linkscope.model.links import Role, Standing
 from tests.builds.helpers import by_name, files_of, shell, snapshot, write
 
 PROJECT = {

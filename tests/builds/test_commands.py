@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from linkscope.builds import toolkit
-from linkscope.builds.commands import parse_command
-from linkscope.builds.model import Driver, Role
-from linkscope.builds.words import split_gnu, split_shell
+from linkscope.builds.commands.parse import parse_command
+from linkscope.builds.commands.words import split_gnu, split_shell
 from linkscope.errors import LinkScopeError
+from linkscope.model.links import Driver, Role
+from linkscope.toolchain import installations
 from tests.builds.helpers import files_of, write
 
 
@@ -166,7 +166,7 @@ def test_shell_quoting_is_undone(words):
 
 @pytest.fixture
 def counting_nvcc(tmp_path, monkeypatch):
-    script = write(tmp_path, {"bin/nvcc": f'#!/bin/sh\necho >> {tmp_path}/runs\nexec {toolkit.on_path()} "$@"\n'})
+    script = write(tmp_path, {"bin/nvcc": f'#!/bin/sh\necho >> {tmp_path}/runs\nexec {installations.on_path()} "$@"\n'})
     (script / "bin/nvcc").chmod(0o755)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return tmp_path / "bin/nvcc"

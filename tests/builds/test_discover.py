@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from linkscope.builds.discover import LogWithoutInputs, find_links
-from linkscope.builds.model import Driver, Role, Standing
-from linkscope.builds.ninja_file import Manifest
-from linkscope.builds.ninja_logs import DependencyLog
+from linkscope.builds.systems.ninja_file import Manifest
+from linkscope.builds.systems.ninja_logs import DependencyLog
 from linkscope.errors import LinkScopeError
+from linkscope.model.links import Driver, Role, Standing
 from tests.builds.helpers import by_name, files_of, shell, write
 
 

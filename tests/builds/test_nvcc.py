@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from linkscope.builds.commands import parse_command
-from linkscope.builds.model import Role, Scope
+from linkscope.builds.commands.parse import parse_command
 from linkscope.errors import LinkScopeError
+from linkscope.model.links import Role, Scope
 
 LINES = r"""
 -dlink a.o -L lib/ -lx,y b.a --library=z -l w -L=c,d -l:libq.a -o out.o

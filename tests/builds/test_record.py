@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
-from linkscope.builds import toolkit
 from linkscope.builds.discover import find_links
 from linkscope.errors import LinkScopeError
+from linkscope.toolchain import installations
 from tests.builds.helpers import by_name, files_of, write
 
 RECORD = """
@@ -30,7 +30,7 @@ def record(script, folder):
 
 
 def test_parallel_failing_build_with_full_paths(objects):
-    nvcc, compiler = shlex.quote(toolkit.on_path()), shlex.quote(shutil.which("g++"))
+    nvcc, compiler = shlex.quote(installations.on_path()), shlex.quote(shutil.which("g++"))
     script = f"""
         mkdir -p sub; echo building
         (cd sub; {nvcc} -arch=sm_80 ../scale.o ../scale.o ../main.o -o twice) &

@@ -11,8 +11,8 @@ from contextlib import suppress
 def survive(data, folder):
     """Read and link these bytes. Nothing but a FormatError may come of it, and damage must not pass as LINKS."""
     from linkscope.errors import FormatError
-    from linkscope.formats.store import Store
     from linkscope.link.model import Verdict
+    from linkscope.store.store import Store
     from tests.formats.samples import read_everything
     from tests.toolkit import simulator_for
 

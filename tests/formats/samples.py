@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from linkscope.formats.store import Store
+from linkscope.store.store import Store
 from tests.toolkit import built, release, run
 
 VARIED = """

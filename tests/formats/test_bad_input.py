@@ -10,10 +10,10 @@ import cramjam
 import pytest
 
 from linkscope.errors import FormatError
-from linkscope.formats import fatbin
+from linkscope.formats.cuda import fatbin
 from linkscope.formats.elf import Elf
-from linkscope.formats.store import Store
 from linkscope.link.model import Verdict
+from linkscope.store.store import Store
 from tests.formats.samples import folder, image_of, unit_of
 from tests.toolkit import ROOT, run, simulator_for
 

@@ -6,10 +6,10 @@ from functools import cache
 
 import pytest
 
-from linkscope.builds.model import Driver
 from linkscope.formats import names
 from linkscope.link.edits import Edit
 from linkscope.link.model import Kind, Verdict
+from linkscope.model.links import Driver
 from linkscope.report.nvlink import nvlink_lines
 from tests.formats.samples import PARTNER, folder, image_of, toolkit_root, unit_of
 from tests.toolkit import built, diagnostics, run, simulator_for

@@ -6,9 +6,10 @@ import re
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from linkscope.formats import fatbin, names
+from linkscope.formats import names
+from linkscope.formats.cuda import fatbin
 from linkscope.formats.facts import Symbol
-from linkscope.formats.store import Store
+from linkscope.store.store import Store
 from tests.formats.samples import folder, image_of, packings, targets, unit_of
 from tests.toolkit import built, run
 

@@ -1,0 +1,1 @@
+"""A command line to a link: one module for each driver."""

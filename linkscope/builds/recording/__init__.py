@@ -1,0 +1,1 @@
+"""`linkscope record`: run a build and keep its links."""

@@ -1,0 +1,1 @@
+"""A build folder to its links: one module for each build system."""

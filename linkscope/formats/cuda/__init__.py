@@ -1,0 +1,1 @@
+"""NVIDIA's formats: fatbins, cubins and PTX."""

@@ -1,0 +1,1 @@
+"""A build log to problems, causes and advice."""

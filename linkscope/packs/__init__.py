@@ -1,0 +1,1 @@
+"""Writing and opening packs and lessons."""

@@ -1,0 +1,1 @@
+"""The real tools, run on patched copies of the inputs."""

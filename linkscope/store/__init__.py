@@ -1,0 +1,1 @@
+"""Files on disk to facts: reading ahead, workers and the cache."""

@@ -1,0 +1,147 @@
+"""How CUDA releases differ. Each row was run against the real toolkit, and states what changed since the row above."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from linkscope.model.targets import Target
+
+Release = tuple[int, int]
+
+DEFAULT_SHARED_LIMIT = 0xC000
+_DRIVER_FUNCTIONS = """
+    vprintf vfprintf malloc free __assertfail __profile cnpCtxSynchronize cnpDeviceGetAttribute cnpEventCreate
+    cnpEventDestroy cnpEventRecord cnpFuncGetAttribute cnpGetCacheConfig cnpGetDevice cnpGetDeviceCount cnpGetLastError
+    cnpGetLimit cnpGetParameterBuffer cnpGetParameterBufferV2 cnpGetSharedMemConfig cnpLaunchDevice cnpLaunchDeviceV2
+    cnpSetLastError cnpStreamCreate cnpStreamDestroy cnpStreamWaitEvent
+"""
+_GRAPH_FUNCTIONS = """
+    cudaGraphSetConditional cudaGraphKernelNodeSetEnabled cudaGraphKernelNodeSetGridDim cudaGraphKernelNodeSetParam
+    cudaGraphKernelNodeUpdatesApply
+"""
+_TO_HOPPER = "50 52 53 60 61 62 70 72 75 80 86 87 89 90 90a"
+_FROM_TURING = "75 80 86 87 88 89 90 90a 100 100a 100f 103 103a 103f 110 110a 110f 120 120a 120f 121 121a 121f"
+_WHOLE_SHARED_MEMORY = {
+    **dict.fromkeys(("50", "53", "60", "62", "72", "75"), 0x10000),
+    **dict.fromkeys(("52", "61", "70"), 0x18000),
+    **dict.fromkeys(("80", "87", "89", "90", "90a"), 0x29000),
+    "86": 0x19000,
+}
+_ARCH_SPECIFIC_SHARED = {
+    **dict.fromkeys(("90a", "100a", "103a", "107a", "110a"), 0x38C00),
+    **dict.fromkeys(("120a", "121a"), 0x18C00),
+}
+
+
+class Rules(NamedTuple):
+    release: Release = (9, 0)
+    from_reports: bool = True  # never run: known from public bug reports alone
+    targets: str = ""  # empty if not known
+    default_target: Target = Target(30)
+    driver_functions: frozenset[str] = frozenset(_DRIVER_FUNCTIONS.split())
+    shared_limits: Mapping[str, int] = {}
+    rereads_archives: bool = True
+    searches_library_path: bool = False
+    skips_empty_files: bool = False
+    links_ptx_files: bool = True
+    ignores_early_runtime: bool = False
+    registers_every_merged_id: bool = False
+    compacts_constants: bool = False
+    trailing_constants: tuple[str, ...] = ("local", "weak")  # the bindings that a compact layout puts last
+    crashes_on_trailing_constants: bool = True  # while it also removes unused ones
+    reports_registers_first: bool = True
+    w_silences_warnings: bool = True
+    plain_takes_specific: tuple[int, ...] = (90,)  # the numbers whose `a` code is also taken for the plain target
+    isolated: tuple[int, ...] = (53, 62, 72, 87, 88, 101)  # cubins that serve no other minor, and take none
+    names_90a_as_90: bool = True
+
+    def driver_provides(self, symbol: str) -> bool:
+        return symbol in self.driver_functions or symbol.startswith("__cuda_syscall")
+
+    def shared_limit(self, target: Target) -> int:
+        return self.shared_limits.get(target.short, DEFAULT_SHARED_LIMIT)
+
+    def supports(self, target: Target) -> bool:
+        return not self.targets or target.short in self.targets.split()
+
+    def targets_for(self, word: str) -> list[Target]:
+        """What a word of `-arch` stands for. Without a GPU, `native` is the default target."""
+        plain = [Target(int(short)) for short in self.targets.split() if short.isdigit()]
+        if word == "all":
+            return plain
+        if word == "all-major":
+            return [target for target in plain if target == plain[0] or target.number % 10 == 0]
+        return [Target.parse(word) or self.default_target]
+
+
+_CUDA_9 = Rules()
+_CUDA_11_8 = _CUDA_9._replace(
+    release=(11, 8),
+    from_reports=False,
+    targets="35 37 " + _TO_HOPPER.removesuffix(" 90a"),
+    default_target=Target(52),
+    rereads_archives=False,
+)
+_CUDA_12_0 = _CUDA_11_8._replace(
+    release=(12, 0), targets=_TO_HOPPER, driver_functions=_CUDA_9.driver_functions | {"cudaGraphLaunch"}
+)
+_CUDA_12_4 = _CUDA_12_0._replace(
+    release=(12, 4),
+    driver_functions=_CUDA_12_0.driver_functions.union(_GRAPH_FUNCTIONS.split()),
+    shared_limits=_WHOLE_SHARED_MEMORY,
+    searches_library_path=True,
+    skips_empty_files=True,
+    compacts_constants=True,
+    reports_registers_first=False,
+)
+_CUDA_12_6 = _CUDA_12_4._replace(release=(12, 6), ignores_early_runtime=True, w_silences_warnings=False)
+_CUDA_12_8 = _CUDA_12_6._replace(
+    release=(12, 8),
+    targets=_TO_HOPPER + " 100 100a 101 101a 120 120a",
+    shared_limits={},
+    links_ptx_files=False,
+    names_90a_as_90=False,
+)
+_CUDA_12_9 = _CUDA_12_8._replace(
+    release=(12, 9),
+    targets=_TO_HOPPER + " 100 100a 100f 101 101a 101f 103 103a 103f 120 120a 120f 121 121a 121f",
+    plain_takes_specific=(90, 100, 101, 103, 110, 120, 121),
+)
+_CUDA_13_0 = _CUDA_12_9._replace(
+    release=(13, 0),
+    targets=_FROM_TURING,
+    default_target=Target(75),
+    shared_limits=_ARCH_SPECIFIC_SHARED,
+    registers_every_merged_id=True,
+)
+_CUDA_13_1 = _CUDA_13_0._replace(release=(13, 1), plain_takes_specific=())
+_CUDA_13_2 = _CUDA_13_1._replace(release=(13, 2), isolated=())
+_CUDA_13_3 = _CUDA_13_2._replace(release=(13, 3))
+_CUDA_13_4 = _CUDA_13_3._replace(
+    release=(13, 4), targets=_FROM_TURING.replace(" 110 ", " 107 107a 107f 110 "), trailing_constants=("local",)
+)
+_CUDA_13_5 = _CUDA_13_4._replace(release=(13, 5), crashes_on_trailing_constants=False)
+
+TABLE = [
+    *(_CUDA_9, _CUDA_11_8, _CUDA_12_0, _CUDA_12_4, _CUDA_12_6, _CUDA_12_8, _CUDA_12_9),
+    *(_CUDA_13_0, _CUDA_13_1, _CUDA_13_2, _CUDA_13_3, _CUDA_13_4, _CUDA_13_5),
+]
+NEWEST = TABLE[-1]
+
+
+def neighbours(release: Release) -> list[Rules]:
+    """The release's own row, or else the rows on either side of it, the nearer first."""
+    before = [rules for rules in TABLE if rules.release <= release][-1:]
+    if before and before[0].release == release:
+        return before
+    after = [rules for rules in TABLE if rules.release > release][:1]
+    return sorted(before + after, key=lambda rules: abs(_number(rules.release) - _number(release)))
+
+
+def _number(release: Release) -> int:
+    return release[0] * 100 + release[1]
+
+
+def spelled(release: Release) -> str:
+    return f"{release[0]}.{release[1]}"

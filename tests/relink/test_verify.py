@@ -1,0 +1,174 @@
+"""--verify gives the real nvlink the what-if, and reports what it says."""
+
+import os
+import shutil
+import tempfile
+import threading
+import time
+
+import pytest
+
+from linkscope.link.edits import Edit
+from linkscope.link.model import Verdict
+from linkscope.link.simulate import Simulator
+from linkscope.model.links import Standing, Toolkit
+from linkscope.packs.reader import open_pack
+from linkscope.packs.writer import write_pack
+from linkscope.relink.verify import verify
+from linkscope.report.nvlink import nvlink_lines
+from linkscope.store.store import Store
+from tests.toolkit import built, release, simulator_for
+
+HEADER = """
+__device__ int count;
+extern __device__ int absent;
+__device__ int twice(int x) { return 2 * x; }
+__device__ int idle() { return absent; }
+"""
+SOURCES = {
+    "a.cu": HEADER + "__global__ void first(int *p) { *p = twice(count); }\nvoid go() { first<<<1, 1>>>(0); }",
+    "b_with_a_long_name.cu": HEADER + "__device__ int second() { return twice(3); }",
+    "caller.cu": "__device__ int idle();\n__global__ void use(int *p) { *p = idle(); }\nvoid u() { use<<<1, 1>>>(0); }",
+}
+NEWEST = 100 if release() >= (12, 8) else 90
+MEND = [Edit("inline", "twice"), Edit("inline", "idle"), Edit("inline", "count")]
+
+
+@pytest.fixture(scope="module")
+def folder():
+    return built(
+        "verify",
+        SOURCES,
+        f"""nvcc -dc -gencode arch=compute_80,code=sm_80 -gencode arch=compute_{NEWEST},code=sm_{NEWEST} \\
+              -gencode arch=compute_75,code=compute_75 *.cu
+            mv b_with_a_long_name.o b.o; cp b.o b_with_a_long_name.o
+            ar rcs libb.a b_with_a_long_name.o; ar rcsT libthin.a b.o; ln libb.a libsame.a
+            nvcc -dc -gencode arch=compute_80,code=lto_80 caller.cu -o opaque.o""",
+    )
+
+
+def simulate(folder, inputs, edits=(), arch="-arch=sm_80"):
+    return simulator_for(f"nvcc -dlink {arch} {inputs}", folder).simulate(edits)
+
+
+def files_in(folder):
+    return {path: path.stat().st_mtime_ns for path in (folder, *folder.iterdir())}
+
+
+def program(path, script):
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+    return path
+
+
+def test_a_failure_comes_back_with_the_builds_own_labels_and_leaves_no_file(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    result, before = simulate(folder, f"./a.o -L{folder} -lb"), files_in(folder)
+    real = verify(result)
+    assert (real.agrees, real.passed) == (True, False)
+    assert list(real.lines) == nvlink_lines(result)
+    assert {"./a.o", f"-L{folder}", "-lb"} <= {*real.command}
+    assert files_in(folder) == before
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("arch", ["-arch=sm_80", f"-arch=sm_{NEWEST}", "-arch=sm_75", "-arch=sm_80 -G"])
+@pytest.mark.parametrize("other", ["b.o", "libb.a libsame.a", "libthin.a"])
+def test_inline_is_tried_on_patched_cubins_and_ptx(folder, arch, other):
+    real = verify(simulate(folder, f"a.o {other}", MEND, arch))
+    assert (real.agrees, real.passed, real.lines) == (True, True, ())
+    assert "tests the link and not the compiler" in real.remark
+
+
+@pytest.mark.parametrize(
+    ("inputs", "edits", "undefined"),
+    [
+        ("a.o b.o", [Edit("static", name) for name in ("twice", "idle", "count")], None),
+        ("a.o b.o", [Edit("weak", name) for name in ("twice", "idle", "count")], "absent"),
+        ("a.o b.o caller.o", MEND, "_Z4idlev"),
+        ("caller.o", [Edit("static", "use")], "_Z4idlev"),
+    ],
+)
+def test_each_rewrite_has_its_own_effect(folder, inputs, edits, undefined):
+    result = simulate(folder, inputs, edits)
+    real = verify(result)
+    assert (real.agrees, real.passed) == (True, not undefined)
+    assert list(real.lines) == nvlink_lines(result)
+    assert not undefined or f"Undefined reference to '{undefined}'" in real.lines[0]
+
+
+@pytest.mark.parametrize("member", ["libb.a:b_with_a_long_name.o", "libthin.a:b.o"])
+def test_a_dropped_member_is_left_out(folder, member):
+    result = simulate(folder, f"caller.o {member.partition(':')[0]}", [Edit("drop", member)])
+    assert verify(result).lines == ("nvlink error   : Undefined reference to '_Z4idlev' in 'caller.o'",)
+
+
+def test_every_target_is_run(folder):
+    real = verify(simulate(folder, "caller.o", [Edit("arch", f"80,{NEWEST}")]))
+    assert [line.rpartition("target: ")[2] for line in real.lines] == ["sm_80)", f"sm_{NEWEST})"]
+
+
+def test_another_release_is_named_and_can_disagree(folder):
+    result = simulate(folder, "libb.a libb.a", [Edit("inline", "idle"), Edit("toolkit", "9.0")])
+    real = verify(result)
+    assert (result.verdict, real.agrees, real.passed) == (Verdict.FAILS, False, True)
+    assert "disagrees" in real.remark and "CUDA 9.0" in real.remark
+
+
+def test_an_unknown_gets_the_real_answer(folder):
+    link = simulator_for("nvcc -dlink -arch=sm_80 caller.o later.o", folder).link
+    result = Simulator(link._replace(standing=Standing.DISCOVERED), Store()).simulate()
+    real = verify(result)
+    assert result.verdict is Verdict.UNKNOWN
+    assert (real.agrees, real.passed) == (True, False)
+    assert "could not tell" in real.remark and "'later.o'" in real.lines[0]
+
+
+def test_lto_code_is_run_as_it_is_but_not_patched(folder):
+    assert verify(simulate(folder, "-dlto opaque.o")).lines
+    real = verify(simulate(folder, "-dlto opaque.o a.o", [Edit("weak", "twice")]))
+    assert real.agrees is None and "cannot be patched" in real.remark
+
+
+def test_a_pack_is_verified_with_this_machines_runtime(folder, tmp_path):
+    link = simulator_for("nvcc -arch=sm_80 a.o libb.a -lcudart_static", folder).link
+    write_pack(str(tmp_path / "p.zip"), link, [], Store())
+    pack = open_pack(str(tmp_path / "p.zip"), store := Store())
+    assert verify(Simulator(pack.link, store).simulate(MEND))[:2] == (True, True)
+
+
+def test_without_a_toolkit_it_says_so_and_runs_no_program_that_the_build_names(folder, tmp_path, monkeypatch):
+    nvcc = program(tmp_path / "nvcc", f": >{tmp_path}/ran")
+    program(tmp_path / "nvlink", f": >{tmp_path}/ran")
+    link = simulator_for("nvcc -dlink -arch=sm_80 a.o", folder).link
+    link = link._replace(standing=Standing.DISCOVERED, toolkit=Toolkit(release(), "", str(nvcc)))
+    monkeypatch.setenv("PATH", str(tmp_path / "empty"))
+    real = verify(Simulator(link, Store()).simulate())
+    assert real.agrees is None and "no nvcc on PATH" in real.remark
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_host_link_alone_has_nothing_to_verify(folder):
+    assert verify(simulator_for("g++ a.o", folder).simulate()).agrees is None
+
+
+def test_a_file_that_changed_is_not_passed_off_as_the_simulated_one(folder, tmp_path):
+    shutil.copy(folder / "a.o", tmp_path)
+    result = simulate(tmp_path, "a.o")
+    shutil.copy(folder / "caller.o", tmp_path / "a.o")
+    assert "has changed" in verify(result).remark
+
+
+def test_cancelling_stops_a_running_nvlink(folder, tmp_path, monkeypatch):
+    result, cancel, started = simulate(folder, "a.o"), threading.Event(), tmp_path / "started"
+    os.mkfifo(started)
+    program(tmp_path / "nvcc", "")
+    program(tmp_path / "nvlink", f"echo $$ >{started}; exec sleep 60")
+    result = result._replace(plan=result.plan._replace(original=result.link._replace(toolkit=Toolkit())))
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    pids = []
+    threading.Thread(target=lambda: (pids.append(int(started.read_text())), cancel.set()), daemon=True).start()
+    begun = time.monotonic()
+    assert verify(result, cancel).remark == "Not verified: cancelled."
+    assert time.monotonic() - begun < 30
+    assert not os.path.exists(f"/proc/{pids[0]}")
