@@ -21,7 +21,7 @@ _HEADER, _BIG_HEADER = struct.Struct("<2xH4xII4x"), struct.Struct("<44xIII")
 _SYMBOL, _BIG_SYMBOL = struct.Struct("<8sIH2xBB"), struct.Struct("<8sII2xBB")
 _SECTION = struct.Struct("<8s8xII12xI")
 _EXTERNAL, _STATIC, _WEAK_EXTERNAL = 2, 3, 105
-_LINK_COMDAT = 0x1000
+_CONTAINS_CODE, _LINK_COMDAT = 0x20, 0x1000
 _SELECTION_OFFSET, _SELECT_NO_DUPLICATES = 14, 1
 
 
@@ -79,6 +79,7 @@ class Coff:
         weak: list[int | str] = []
         comdat: list[int | str] = []
         undefined: list[int | str] = []
+        variables: list[int | str] = []
         repeatable: set[int] = set()
         table = self.region.read(self._symbols_start, self._symbol_count * self._symbol.size)
         position = 0
@@ -86,7 +87,7 @@ class Coff:
             field, value, section, storage, extras = self._symbol.unpack_from(table, position)
             position += self._symbol.size
             name = int.from_bytes(field[4:], "little") if field[:4] == b"\0\0\0\0" else text_of(field).rstrip("\0")
-            if storage == _STATIC and extras and not value and self._is_comdat(section):
+            if storage == _STATIC and extras and not value and self._flags(section) & _LINK_COMDAT:
                 if table[position + _SELECTION_OFFSET] > _SELECT_NO_DUPLICATES:
                     repeatable.add(section)
             elif storage == _WEAK_EXTERNAL:
@@ -95,9 +96,11 @@ class Coff:
                 (weak if value else undefined).append(name)  # a value makes it a common symbol
             elif storage == _EXTERNAL:
                 (comdat if section in repeatable else strong).append(name)
+                if not self._flags(section) & _CONTAINS_CODE:
+                    variables.append(name)
             position += extras * self._symbol.size
         names = self._spelled_out
-        return HostSymbols(names(strong), names(weak), names(comdat), names(undefined))
+        return HostSymbols(names(strong), names(weak), names(comdat), names(undefined), variables=names(variables))
 
-    def _is_comdat(self, section: int) -> bool:
-        return 0 < section <= len(self._sections) and bool(self._sections[section - 1][3] & _LINK_COMDAT)
+    def _flags(self, section: int) -> int:
+        return self._sections[section - 1][3] if 0 < section <= len(self._sections) else 0

@@ -19,7 +19,7 @@ ET_REL, ET_DYN = 1, 3
 EM_CUDA = 190
 SHT_SYMTAB, SHT_RELA, SHT_REL, SHT_DYNSYM, SHT_SYMTAB_SHNDX = 2, 4, 9, 11, 18
 STB_LOCAL, STB_GLOBAL, STB_WEAK, STB_GNU_UNIQUE = 0, 1, 2, 10
-STT_FUNC, STT_FILE = 2, 4
+STT_OBJECT, STT_FUNC, STT_FILE, STT_COMMON, STT_TLS = 1, 2, 4, 5, 6
 # A file can have a real section 0xFFF2, so the reserved numbers are moved out of the way.
 _MOVED = 1 << 32
 SHN_UNDEF, SHN_COMMON, SHN_XINDEX = 0, _MOVED + 0xFFF2, 0xFFFF
@@ -34,6 +34,7 @@ _SECTION_SIZE, _SYMBOL_SIZE = 64, 24
 # For `bytes.translate`, which picks rows out of a column.
 _RESERVED = bytes(high_byte == 0xFF for high_byte in range(256))
 _WEAK = bytes(info >> 4 == STB_WEAK for info in range(256))
+_DATA = bytes(info & 0xF in (STT_OBJECT, STT_COMMON, STT_TLS) for info in range(256))
 _GLOBAL = bytes(info >> 4 not in (STB_LOCAL, STB_WEAK) for info in range(256))
 
 
@@ -149,7 +150,17 @@ def host_symbols(elf: Elf) -> HostSymbols:
             strong.append(row)
     source = table.names([table.infos.index(STT_FILE)])[0] if STT_FILE in table.infos else ""
     names = table.names
-    return HostSymbols(names(strong), names(weak), names(comdat), names(undefined), names(hidden), source, _needed(elf))
+    variables = list(filter(table.infos.translate(_DATA).__getitem__, strong + comdat))
+    return HostSymbols(
+        strong=names(strong),
+        weak=names(weak),
+        comdat=names(comdat),
+        undefined=names(undefined),
+        hidden=names(hidden),
+        compilation=source,
+        needed=_needed(elf),
+        variables=names(variables),
+    )
 
 
 def _needed(elf: Elf) -> list[str]:

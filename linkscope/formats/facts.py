@@ -92,6 +92,7 @@ class HostSymbols(NamedTuple):
     compilation: str = ""  # the name of the compiler's input, which nvcc makes anew each time
     needed: Sequence[str] = ()  # the libraries that a shared library names
     is_intermediate: bool = False  # compiled for link-time optimisation, which may remove any reference
+    variables: Sequence[str] = ()  # those of `strong` and `comdat` that are data, not code
 
 
 class Outline(NamedTuple):

@@ -46,6 +46,8 @@ def _is_same(one: object, other: object) -> bool:
 class Unit:
     """A file of its own, or a member of an archive. Its methods raise FormatError if it is damaged."""
 
+    is_stand_in = False  # True where a pack describes the object instead of holding its bytes
+
     def __init__(self, path: str, stamp: Stamp, member: str, span: tuple[int, int], outline: Outline) -> None:
         self.path, self.stamp, self.member, self.span, self.outline = path, stamp, member, span, outline
         self.error = ""
