@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from linkscope.builds.discover import find_links
 from linkscope.diagnose.analysis import Analysis, Analyst
 from linkscope.errors import LinkScopeError, NotInLinkError
 from linkscope.link.edits import Edit
@@ -15,6 +14,7 @@ from linkscope.link.naming import refusal
 from linkscope.model.links import Link
 from linkscope.store.small_files import is_pack
 from linkscope.store.store import Store
+from linkscope.targets import find_links
 
 if TYPE_CHECKING:
     from linkscope.packs.lesson import Lesson

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from linkscope import demo
-from linkscope.builds.discover import find_links
 from linkscope.model.links import Link
 from linkscope.packs.lesson import read_lesson
 from linkscope.packs.writer import write_pack
 from linkscope.store.store import Store
+from linkscope.targets import find_links
 from linkscope.toolchain.installations import users_installation
 
 PROJECT = Path(__file__).parent.parent / "demo_project"

@@ -1,1 +1,1 @@
-"""A folder, a command or a log to descriptions of links."""
+"""From a build folder or a command to the links that it describes."""

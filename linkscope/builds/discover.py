@@ -1,93 +1,90 @@
-"""From what the user points at to the links in it."""
+"""Finding the builds in a folder, and the links of each.
+
+To add a build system, write a module in `systems/` with `read_links(root, store)` and give it a row in `BUILD_SYSTEMS`.
+"""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from importlib import import_module
+from typing import NamedTuple
 
+from linkscope.builds import paths
+from linkscope.builds.commands import scripts
 from linkscope.builds.commands.context import Context
 from linkscope.builds.commands.parse import parse_command, unreadable_link
 from linkscope.builds.pairing import inputs_of, paired, uniquely_named
+from linkscope.builds.recording import RECORD_FOLDER
 from linkscope.builds.systems.records import FolderRecords
 from linkscope.errors import LinkScopeError
 from linkscope.model.links import Link
 from linkscope.store import scan
+from linkscope.store.small_files import list_folder
 from linkscope.store.store import Store
 
-RECORD_FOLDER = ".linkscope"
 DEEPEST_BUILD = 4  # how far below a project folder its builds are looked for
 
-_BUILD_FILES = ("CMakeCache.txt", "build.ninja")
+
+class BuildSystem(NamedTuple):
+    """How to recognise a build: by `top_files`, or by `folder_suffix` if it has no top folder of its own."""
+
+    module: str  # in `systems/`. It is imported only when such a build is found, to keep start-up short
+    top_files: tuple[str, ...] = ()  # the top folder of a build has all of these
+    folder_suffix: str = ""  # some folder below the project has a name that ends in this
+
+    def read_links(self, root: str, store: Store) -> list[Link]:
+        links: list[Link] = import_module(f"linkscope.builds.systems.{self.module}").read_links(root, store)
+        return links
+
+    def is_at(self, folder: str, names: Sequence[str]) -> bool:
+        # Most folders are ruled out by `names`, their entries, without a call to the system.
+        if not self.top_files or self.top_files[0] not in names:
+            return False
+        return all(os.path.lexists(os.path.join(folder, name)) for name in self.top_files)
+
+    def is_below(self, listings: Sequence[scan.Listing]) -> bool:
+        if not self.folder_suffix:
+            return False
+        return any(name.endswith(self.folder_suffix) for listing in listings for name in listing.folders)
 
 
-class LogWithoutInputs(LinkScopeError):
-    """A log that can be explained, though its link cannot be opened."""
-
-    def __init__(self, path: str, data: bytes) -> None:
-        super().__init__(f"{path}: the log names no link whose inputs are at hand")
-        self.path = path
-        self.data = data  # a pipe cannot be read again
-
-
-def find_links(targets: Sequence[str], command: Sequence[str] = (), store: Store | None = None) -> list[Link]:
-    """A guess looks into the files; given the caller's store, they are read only once."""
-    if command:
-        return _pasted_links(command, targets)
-    store = store or Store()
-    links: list[Link] = []
-    files = []
-    for target in targets or ["."]:
-        if not os.path.exists(target):
-            raise LinkScopeError(f"{target}: no such file or folder")
-        if os.path.isdir(target):
-            links += _folder_links(os.path.realpath(target), store)
-        elif os.path.basename(target) in _BUILD_FILES or os.path.dirname(target).endswith(RECORD_FOLDER):
-            links += _folder_links(os.path.realpath(os.path.dirname(target)), store)
-        elif _is_link_input(target):
-            files.append(os.path.abspath(target))
-        else:
-            from linkscope.logs.links import read_links
-
-            links += read_links(target)
-    if files:
-        from linkscope.builds.systems.guess import link_of_files
-
-        links.append(link_of_files(files, os.getcwd(), store, os.path.basename(files[0])))
-    return uniquely_named(links)
+# Of the rows that fit one folder, the first counts.
+BUILD_SYSTEMS = (
+    BuildSystem("ninja", top_files=("build.ninja",)),
+    BuildSystem("cmake_makefiles", top_files=("CMakeCache.txt", "CMakeFiles/TargetDirectories.txt")),
+    BuildSystem("visual_studio", folder_suffix=".tlog"),
+)
 
 
-def _is_link_input(path: str) -> bool:
-    from linkscope.builds.systems.guess import is_link_input
+def is_build_file(path: str) -> bool:
+    """Whether naming this file means the build in its folder."""
+    if os.path.dirname(path).endswith(RECORD_FOLDER):
+        return True
+    return any(os.path.basename(path) in system.top_files for system in BUILD_SYSTEMS)
 
-    return is_link_input(path)
 
-
-def _pasted_links(command: Sequence[str], targets: Sequence[str]) -> list[Link]:
-    """A folder before the `--` is where the command runs. A command in quotes may be a whole shell line."""
-    if len(targets) > 1 or not all(map(os.path.isdir, targets)):
-        raise LinkScopeError("a command after -- goes with one folder at most, in which it would run")
-    folder = os.path.realpath(targets[0]) if targets else os.getcwd()
+def links_of_command(command: Sequence[str], folder: str) -> list[Link]:
+    """The links of a pasted command. A command of one word may be a whole shell line in quotes."""
     links = []
     if len(command) == 1:
-        from linkscope.builds.commands.scripts import links_in
+        links = uniquely_named(paired(scripts.links_in(command[0], Context(folder))))
+    if not links:
+        links = [parse_command(command, folder)]
+    return [link._replace(records=FolderRecords(link.folder)) for link in links]
 
-        links = uniquely_named(paired(links_in(command[0], Context(folder))))
-    return [link._replace(records=FolderRecords(link.folder)) for link in links or [parse_command(command, folder)]]
 
-
-def _folder_links(folder: str, store: Store) -> list[Link]:
+def links_in_folder(folder: str, store: Store) -> list[Link]:
     if os.path.basename(folder) == RECORD_FOLDER:
         return _recorded_links(os.path.dirname(folder))
-    try:
-        names = sorted(os.listdir(folder))
-    except OSError as error:
-        raise LinkScopeError(f"{folder}: {error.strerror}") from error
-    links = _build_links(folder, names)
+    names = list_folder(folder)
+    links = _links_of_build(folder, names, store)
     if not links and RECORD_FOLDER in names:
         links = _recorded_links(folder)
     if not links and "CMakeFiles" in names and "CMakeCache.txt" not in names:
-        links = _part_of_build(folder)
-    links = links or _links_below(folder, names, store)
+        links = _links_of_cmake_subfolder(folder, store)
+    if not links:
+        links = _links_below(folder, names, store)
     if not links:
         raise LinkScopeError(
             f"{folder}: holds no CMake, Meson or Ninja build, and no CUDA objects or archives. "
@@ -96,15 +93,11 @@ def _folder_links(folder: str, store: Store) -> list[Link]:
     return links
 
 
-def _build_links(folder: str, names: list[str]) -> list[Link]:
-    if "build.ninja" in names:
-        from linkscope.builds.systems import ninja
-
-        return ninja.read_links(folder, names)
-    if "CMakeCache.txt" in names and os.path.lexists(os.path.join(folder, "CMakeFiles", "TargetDirectories.txt")):
-        from linkscope.builds.systems import cmake_makefiles
-
-        return cmake_makefiles.read_links(folder)
+def _links_of_build(folder: str, names: Sequence[str], store: Store) -> list[Link]:
+    """Empty unless `folder` is the top folder of a build."""
+    for system in BUILD_SYSTEMS:
+        if system.is_at(folder, names):
+            return system.read_links(folder, store)
     return []
 
 
@@ -114,47 +107,71 @@ def _recorded_links(folder: str) -> list[Link]:
     return links_file.read_links(folder)
 
 
-def _part_of_build(folder: str) -> list[Link]:
-    """The links of one subfolder of a CMake build."""
+def _links_of_cmake_subfolder(folder: str, store: Store) -> list[Link]:
+    """Those links of the surrounding build that take an object from `folder`."""
     root = folder
     while root != "/" and not os.path.exists(os.path.join(root, "CMakeCache.txt")):
         root = os.path.dirname(root)
 
-    def belongs(link: Link) -> bool:
-        return any(one.path.startswith(folder + "/") and one.path.endswith(".o") for one in inputs_of(link))
+    def takes_object_from_folder(link: Link) -> bool:
+        return any(one.path.endswith(".o") and paths.is_within(one.path, folder) for one in inputs_of(link))
 
-    return list(filter(belongs, _build_links(root, sorted(os.listdir(root)))))
+    return [link for link in _links_of_build(root, list_folder(root), store) if takes_object_from_folder(link)]
 
 
-def _links_below(folder: str, names: list[str], store: Store) -> list[Link]:
-    """The builds that a project folder holds; failing those, or beside loose objects, a guess."""
+def _links_below(project: str, names: Sequence[str], store: Store) -> list[Link]:
+    """The links of the builds in a project folder. If it has none, or has loose objects too, a link is guessed."""
     builds: dict[str, list[Link]] = {}
-    is_visual_studio = False
-    for listing in scan.walk(folder):
-        is_visual_studio |= any(name.endswith(".tlog") for name in listing.folders)
-        if 0 < listing.depth <= DEEPEST_BUILD and (found := _nested_links(listing)):
+    listings = []
+    for listing in scan.walk(project):
+        listings.append(listing)
+        if 0 < listing.depth <= DEEPEST_BUILD and (found := _nested_links(listing.real_path, listing.files, store)):
             builds[listing.path] = found
             listing.folders = []
-    links = [
-        link._replace(name=os.path.join(os.path.relpath(path, folder), link.name)) if len(builds) > 1 else link
-        for path, found in builds.items()
-        for link in found
-    ]
-    if is_visual_studio:
-        from linkscope.builds.systems import visual_studio
+    if not builds:
+        builds = _builds_behind_symlinks(listings, store)
+    links = _named_by_build(builds, project)
 
-        links += visual_studio.read_links(folder, store)
-        if links:
-            return links
-    if links and not any(name.endswith((".o", ".obj")) for name in names):
+    for system in BUILD_SYSTEMS:
+        if system.is_below(listings):
+            links += system.read_links(project, store)
+            if links:
+                return links
+    has_loose_objects = any(name.endswith((".o", ".obj")) for name in names)
+    if links and not has_loose_objects:
         return links
     from linkscope.builds.systems import guess
 
-    return links + guess.read_links(folder, store, list(builds))
+    return links + guess.read_links(project, store, skipped_folders=list(builds))
 
 
-def _nested_links(listing: scan.Listing) -> list[Link]:
+def _nested_links(folder: str, names: Sequence[str], store: Store) -> list[Link]:
+    """A broken build stands as one unreadable link, so that it does not hide the project's other builds."""
     try:
-        return _build_links(listing.path, listing.files)
+        return _links_of_build(folder, names, store)
     except LinkScopeError as error:
-        return [unreadable_link(os.path.basename(listing.path), listing.path, str(error))]
+        return [unreadable_link(os.path.basename(folder), folder, str(error))]
+
+
+def _builds_behind_symlinks(listings: Sequence[scan.Listing], store: Store) -> dict[str, list[Link]]:
+    """A walk follows only links with a name like `build`. Any other counts if it points straight at a build."""
+    spellings: dict[str, str] = {}
+    for listing in listings:
+        if listing.depth < DEEPEST_BUILD:
+            for name in listing.other_symlinks:
+                path = os.path.join(listing.path, name)
+                spellings.setdefault(os.path.realpath(path), path)
+    builds = {}
+    for real_path, path in spellings.items():
+        if found := _nested_links(real_path, scan.names_in(real_path), store):
+            builds[path] = found
+    return builds
+
+
+def _named_by_build(builds: dict[str, list[Link]], project: str) -> list[Link]:
+    """If there are several builds, each link's name starts with the folder of its build."""
+    named = []
+    for folder, links in builds.items():
+        prefix = os.path.relpath(folder, project) if len(builds) > 1 else ""
+        named += [link._replace(name=os.path.join(prefix, link.name)) for link in links]
+    return named

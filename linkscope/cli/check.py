@@ -6,13 +6,13 @@ import argparse
 import sys
 from typing import Any, NamedTuple
 
-from linkscope.builds.discover import LogWithoutInputs
 from linkscope.cli.output import write
 from linkscope.cli.workspace import open_workspace
 from linkscope.diagnose.analysis import Analysis
 from linkscope.diagnose.headlines import headline
 from linkscope.diagnose.words import joined
 from linkscope.link.model import Verdict
+from linkscope.logs.errors import LogWithoutInputs
 from linkscope.report.nvlink import nvlink_lines
 from linkscope.report.text import check_text, wrapped
 

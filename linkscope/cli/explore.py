@@ -37,8 +37,8 @@ def run(args: argparse.Namespace) -> int:
     app = Explorer(request, Options(args.theme, args.plain or locale_is_plain(), args.jobs, prefix=prefix))
     app.run(mouse=not args.no_mouse)
     if app.error:
-        from linkscope.builds.discover import LogWithoutInputs
         from linkscope.cli.explain import explain
+        from linkscope.logs.errors import LogWithoutInputs
 
         if not isinstance(app.error, LogWithoutInputs):
             raise app.error

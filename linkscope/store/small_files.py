@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import errno
 import os
 import stat
 
@@ -12,31 +13,67 @@ from linkscope.store.disk import replacing
 MEBIBYTE = 1 << 20
 LARGEST_FILE = 1024 * MEBIBYTE
 _ZIP_MAGIC = b"PK\3\4"
+_MACHINE_TROUBLE = frozenset((errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN, errno.EIO, errno.ESTALE))
 
 
 class UnreadableError(LinkScopeError):
     """A file that cannot be opened, which the real tools would refuse too."""
 
 
-def read_bytes(path: str, limit: int = LARGEST_FILE, *, head: bool = False) -> bytes:
-    """A regular file of at most `limit` bytes, or with `head` that much of any regular file."""
+def raise_if_machine_trouble(error: OSError) -> None:
+    """Too few files, processes or memory, or a failing disk, say nothing about the build. They end the command."""
+    if error.errno in _MACHINE_TROUBLE:
+        raise error
+
+
+def read_bytes(path: str, limit: int = LARGEST_FILE) -> bytes:
+    """A regular file of at most `limit` bytes."""
+    size = _size_of_regular_file(path)
+    if size > limit:
+        raise LinkScopeError(f"{path}: larger than the limit of {limit // MEBIBYTE} MiB")
+    return _read(path, size)
+
+
+def read_head(path: str, size: int) -> bytes:
+    """The first `size` bytes of a regular file."""
+    return _read(path, min(size, _size_of_regular_file(path)))
+
+
+def list_folder(path: str) -> list[str]:
+    try:
+        return sorted(os.listdir(path))
+    except (OSError, ValueError) as error:
+        raise _unreadable(path, error) from error
+
+
+def _size_of_regular_file(path: str) -> int:
     try:
         status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise LinkScopeError(f"{path}: not a regular file")
-        if status.st_size > limit and not head:
-            raise LinkScopeError(f"{path}: larger than the limit of {limit // MEBIBYTE} MiB")
+    except (OSError, ValueError) as error:
+        raise _unreadable(path, error) from error
+    if not stat.S_ISREG(status.st_mode):
+        raise LinkScopeError(f"{path}: not a regular file")
+    return status.st_size
+
+
+def _read(path: str, size: int) -> bytes:
+    try:
         with open(path, "rb") as file:
-            return file.read(min(limit, status.st_size))
+            return file.read(size)
     except OSError as error:
-        raise UnreadableError(f"{path}: {error.strerror}") from error
-    except ValueError as error:
-        raise UnreadableError(f"{path!r}: not a possible file name") from error
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: str, error: OSError | ValueError) -> UnreadableError:
+    if not isinstance(error, OSError):
+        return UnreadableError(f"{path!r}: not a possible file name")
+    raise_if_machine_trouble(error)
+    return UnreadableError(f"{path}: {error.strerror}")
 
 
 def is_pack(path: str) -> bool:
     """Any zip file counts, so that a damaged pack is reported as one rather than read as a log."""
-    return os.path.isfile(path) and read_bytes(path, len(_ZIP_MAGIC), head=True) == _ZIP_MAGIC
+    return os.path.isfile(path) and read_head(path, len(_ZIP_MAGIC)) == _ZIP_MAGIC
 
 
 def read_text(path: str, limit: int = LARGEST_FILE) -> str:
@@ -45,7 +82,7 @@ def read_text(path: str, limit: int = LARGEST_FILE) -> str:
 
 
 def optional_text(path: str) -> str:
-    """For files that only add detail, so that doing without them is no error."""
+    """Empty if the file is missing or unusable. For files that only add detail."""
     try:
         return read_text(path)
     except LinkScopeError:
@@ -53,9 +90,9 @@ def optional_text(path: str) -> str:
 
 
 def decode(data: bytes) -> str:
-    """Text that a person or a Windows tool saved."""
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    """Text that a Windows tool saved: UTF-16 if it starts with that byte-order mark, and otherwise UTF-8."""
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
 
 
 def write_atomically(path: str, content: str, mode: int = 0o600) -> None:

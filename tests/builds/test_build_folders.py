@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from linkscope.builds.discover import find_links
 from linkscope.model.links import Role, Standing
+from linkscope.targets import find_links
 from tests.builds.helpers import by_name, files_of, shell, snapshot, write
 
 PROJECT = {

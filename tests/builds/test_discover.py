@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from linkscope.builds.discover import LogWithoutInputs, find_links
-from linkscope.builds.systems.ninja_file import Manifest
-from linkscope.builds.systems.ninja_logs import DependencyLog
+from linkscope.builds.systems.ninja_file import read_edges
+from linkscope.builds.systems.ninja_logs import parse_dependency_log
 from linkscope.errors import LinkScopeError
+from linkscope.logs.errors import LogWithoutInputs
 from linkscope.model.links import Driver, Role, Standing
+from linkscope.targets import find_links
 from tests.builds.helpers import by_name, files_of, shell, write
 
 
@@ -31,7 +32,7 @@ build out$ put a$:b | extra: join in$ 1 it's | hidden || later
   flags = $flags -c${cost}
 """
     write(tmp_path, {"build.ninja": manifest, "rules.ninja": "rule join\n  command = tool $flags $in -o $out $unset\n"})
-    (edge,) = Manifest(str(tmp_path / "build.ninja")).edges
+    (edge,) = read_edges(str(tmp_path / "build.ninja"))
     assert edge.value("command") + "\n" == shell("ninja -t commands a:b", tmp_path)
 
 
@@ -110,8 +111,8 @@ def test_bad_manifests(manifest, cause, tmp_path):
 def test_damaged_dependency_log_is_read_as_far_as_it_goes(numbers):
     good = [4, 8, 0x6F, 2**32 - 1, 8, 0x68, 2**32 - 2, (1 << 31) + 16, 1, 0, 0, 0]
     data = b"# ninjadeps\n" + b"".join(number.to_bytes(4, "little") for number in good + numbers)
-    assert set(DependencyLog(data).inputs("h")) <= {"o", "h", "a", ""}
-    assert DependencyLog(data[: 12 + 4 * len(good)]).inputs("h") == ["o"]
+    assert set(parse_dependency_log(data).inputs_of("h")) <= {"o", "h", "a", ""}
+    assert parse_dependency_log(data[: 12 + 4 * len(good)]).inputs_of("h") == ["o"]
 
 
 def test_bare_folder_skips_what_is_not_an_input(objects):

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from linkscope.builds.discover import find_links
 from linkscope.errors import LinkScopeError
+from linkscope.targets import find_links
 from linkscope.toolchain import installations
 from tests.builds.helpers import by_name, files_of, write
 

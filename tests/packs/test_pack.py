@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pytest
 
-from linkscope.builds.discover import find_links
 from linkscope.errors import LinkScopeError
 from linkscope.link.edits import Edit
 from linkscope.link.model import Verdict
@@ -22,6 +21,7 @@ from linkscope.packs.writer import as_edits, write_pack
 from linkscope.report.nvlink import nvlink_lines
 from linkscope.store.small_files import is_pack
 from linkscope.store.store import Store
+from linkscope.targets import find_links
 from tests.toolkit import ROOT, built, run
 
 VERSION_1 = str(ROOT / "tests" / "released" / "drop-edit.zip")

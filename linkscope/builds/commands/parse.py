@@ -59,8 +59,13 @@ def unreadable_link(name: str, folder: str, cause: str) -> Link:
     return Link(name, folder, DeviceLink(()), None, standing=Standing.DISCOVERED, doubts=(cause,))
 
 
+def output_spelling(words: Sequence[str]) -> str:
+    """The word after -o, or empty."""
+    return words[words.index("-o") + 1] if "-o" in words[:-1] else ""
+
+
 def output_name(words: Sequence[str]) -> str:
-    return file_name(words[words.index("-o") + 1]) if "-o" in words[:-1] else "link"
+    return file_name(output_spelling(words)) or "link"
 
 
 def _unwrap(words: Sequence[str], context: Context) -> tuple[Tool, Sequence[str], Context]:
@@ -138,7 +143,7 @@ def _installation(nvcc: str, context: Context) -> Installation:
     elif is_users or nvcc == installations.on_path():
         found = installations.ask(os.path.join(context.folder, nvcc), "from the nvcc on the line")
     else:
-        found = installations.look_around(context.locate(nvcc))
+        found = installations.judged_by_files(context.locate(nvcc))
     if not recorded or not recorded.toolkit.release:
         return found
     if found.toolkit.release not in (None, recorded.toolkit.release):

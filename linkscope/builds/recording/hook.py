@@ -16,7 +16,7 @@ from linkscope.builds.commands.scripts import link_of
 from linkscope.builds.recording.links_file import Entry
 from linkscope.model.links import Standing
 from linkscope.store.small_files import write_atomically
-from linkscope.toolchain.installations import FLAG_VARIABLES, look_around
+from linkscope.toolchain.installations import FLAG_VARIABLES, judged_by_files
 
 NVCC_FLAG = "-Xnvlink=`eval${IFS}$LINKSCOPE_HOOK`"  # nvcc splits at spaces and escapes $(...), but not backquotes
 
@@ -65,7 +65,7 @@ def _entry(process: str) -> Entry | None:
         return data
 
     link = link_of(
-        words, Context(folder, Standing.DISCOVERED, environment, installation=look_around(words[0]), read=read)
+        words, Context(folder, Standing.DISCOVERED, environment, installation=judged_by_files(words[0]), read=read)
     )
     if not link:
         return None

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from linkscope.builds.commands import scripts
 from linkscope.builds.commands.context import Context, read_response_file
-from linkscope.builds.discover import RECORD_FOLDER
 from linkscope.builds.pairing import paired
+from linkscope.builds.paths import Move
+from linkscope.builds.recording import RECORD_FOLDER
 from linkscope.builds.systems.records import FolderRecords
 from linkscope.errors import LinkScopeError
 from linkscope.model.links import Link, Standing
@@ -69,7 +70,7 @@ def read_links(root: str) -> list[Link]:
     if not os.path.lexists(path_in(root)):
         return []
     old_root, entries = load(root)
-    records = FolderRecords(root, moves=[(old_root, root)] if old_root != root else [])
+    records = FolderRecords(root, moves=[Move(old_root, root)] if old_root != root else [])
     links = (_link(entry, records) for entry in entries)
     return [link._replace(origin="recorded", records=records) for link in paired(filter(None, links))]
 
@@ -82,6 +83,6 @@ def _link(entry: Entry, records: FolderRecords) -> Link | None:
 
     folder = records.local_path(entry.folder)
     is_nvcc = entry.words and os.path.basename(entry.words[0]) == "nvcc"
-    installation = installations.look_around(entry.words[0]) if is_nvcc else None
+    installation = installations.judged_by_files(entry.words[0]) if is_nvcc else None
     context = Context(folder, Standing.DISCOVERED, entry.environment, records.moves, installation, read=read)
     return scripts.link_of(entry.words, context)

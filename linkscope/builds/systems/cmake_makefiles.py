@@ -1,4 +1,7 @@
-"""CMake's Makefile generators, which write each target's commands to files of their own."""
+"""CMake's Makefile generators, which write each target's commands to files of their own.
+
+A target has a folder `CMakeFiles/<target>.dir`. In it, `dlink.txt` holds the device link and `link.txt` the host link.
+"""
 
 from __future__ import annotations
 
@@ -10,50 +13,54 @@ from functools import cached_property
 from linkscope.builds import paths
 from linkscope.builds.commands import scripts
 from linkscope.builds.commands.context import Context
-from linkscope.builds.commands.parse import unreadable_link
+from linkscope.builds.commands.parse import output_spelling, unreadable_link
 from linkscope.builds.pairing import paired
 from linkscope.builds.systems import cmake
+from linkscope.builds.systems.build_info import BuildInfo
 from linkscope.builds.systems.records import FolderRecords, Product
 from linkscope.errors import LinkScopeError
-from linkscope.model.links import Link, Standing
+from linkscope.model.links import Link
 from linkscope.store.small_files import optional_text, read_text
+from linkscope.store.store import Store
 
 _DEVICE_OUTPUT = re.compile(r"(?:device|intermediate)_link\.o|dlink\w*\.o")
 _DEVICE_RECIPE = re.compile(r"\bnvlink\b|\s(?:-dlink|--device-link)\b")
+_SOURCE_AND_OBJECT = re.compile(r'"(/[^"\n]*)" "([^"\n]*\.o)"')
 
 
-def read_links(root: str) -> list[Link]:
-    setup = cmake.read_setup(root)
-    context = Context(root, Standing.DISCOVERED, scripts.build_environment(), setup.moves, setup.installation)
+def read_links(root: str, store: Store) -> list[Link]:
+    info = cmake.read_build_info(root)
+    context = info.context(root)
     listed = read_text(os.path.join(root, "CMakeFiles", "TargetDirectories.txt")).splitlines()
-    records = MakefileRecords(setup, context, [context.locate(folder) for folder in listed if folder])
+    target_folders = [context.locate(folder) for folder in listed if folder]
     links = []
-    for folder in records.target_folders:
+    for folder in target_folders:
         try:
             found = _target_links(folder, context)
         except LinkScopeError as error:
             found = [unreadable_link("", root, str(error))]
         links += [link._replace(name=cmake.target_in(folder)) for link in found]
+    records = MakefileRecords(info, context, target_folders)
     return [link._replace(origin="CMake, Makefiles", records=records) for link in paired(links)]
 
 
 def _target_links(folder: str, context: Context) -> list[Link]:
-    device, host = (read_text(path) if os.path.lexists(path) else "" for path in _scripts_of(folder))
-    here = _within(folder, context)
-    links = scripts.links_in(device, here)
-    if not links and os.path.lexists(_scripts_of(folder)[0]):
-        raise LinkScopeError(f"{folder}/dlink.txt: holds no link command")
-    hosts = scripts.links_in(host, here)
-    if not links and _DEVICE_OUTPUT.search(host):
-        links = scripts.links_in("\n".join(_device_recipes(optional_text(f"{folder}/build.make"))), context)
-    return links + hosts
+    target_context = _context_of_target(folder, context)
+    device_file = f"{folder}/dlink.txt"
+    host_file = f"{folder}/link.txt"
+    host_script = read_text(host_file) if os.path.lexists(host_file) else ""
+    device_links = []
+    if os.path.lexists(device_file):
+        device_links = scripts.links_in(read_text(device_file), target_context)
+        if not device_links:
+            raise LinkScopeError(f"{device_file}: holds no link command")
+    elif _DEVICE_OUTPUT.search(host_script):
+        recipes = _device_recipes(optional_text(f"{folder}/build.make"))
+        device_links = scripts.links_in("\n".join(recipes), context)
+    return device_links + scripts.links_in(host_script, target_context)
 
 
-def _scripts_of(folder: str) -> tuple[str, str]:
-    return f"{folder}/dlink.txt", f"{folder}/link.txt"
-
-
-def _within(target_folder: str, context: Context) -> Context:
+def _context_of_target(target_folder: str, context: Context) -> Context:
     """A target's commands run in the folder that holds its `CMakeFiles`."""
     return context._replace(folder=os.path.dirname(os.path.dirname(target_folder)))
 
@@ -69,38 +76,47 @@ def _device_recipes(makefile: str) -> Iterator[str]:
 
 
 class MakefileRecords(FolderRecords):
-    def __init__(self, setup: cmake.Setup, context: Context, target_folders: list[str]) -> None:
-        super().__init__(context.folder, setup.system, setup.source_root, setup.moves)
-        self.context = context
-        self.target_folders = target_folders
+    def __init__(self, info: BuildInfo, context: Context, target_folders: list[str]) -> None:
+        super().__init__(context.folder, info.generator, info.source_root, info.moves)
+        self._context = context
+        self._target_folders = target_folders
 
     @cached_property
-    def described(self) -> dict[str, Product]:
-        products = {}
-        for folder in self.target_folders:
-            target = cmake.target_in(folder)
-            for source, output in re.findall(
-                r'"(/[^"\n]*)" "([^"\n]*\.o)"', optional_text(f"{folder}/DependInfo.cmake")
-            ):
-                products[self.context.locate(output)] = Product(target, self.context.locate(source))
-            script = optional_text(_scripts_of(folder)[1])
-            for command, here in scripts.commands_in(script, _within(folder, self.context)):
-                if made := scripts.archive_made_by(command.words, here):
-                    earlier = products.get(made[0], Product()).members
-                    products[made[0]] = Product(target, members=(*earlier, *made[1]))
-                elif "-o" in command.words[:-1]:
-                    products[here.locate(command.words[command.words.index("-o") + 1])] = Product(target)
+    def products_by_path(self) -> dict[str, Product]:
+        products: dict[str, Product] = {}
+        for folder in self._target_folders:
+            self._add_objects(folder, products)
+            self._add_linked_files(folder, products)
         return products
 
-    def compile_folder(self, object_path: str, spelled: str) -> str:
+    def _add_objects(self, folder: str, products: dict[str, Product]) -> None:
+        target = cmake.target_in(folder)
+        for source, output in _SOURCE_AND_OBJECT.findall(optional_text(f"{folder}/DependInfo.cmake")):
+            products[self._context.locate(output)] = Product(target, source=self._context.locate(source))
+
+    def _add_linked_files(self, folder: str, products: dict[str, Product]) -> None:
+        target = cmake.target_in(folder)
+        script = optional_text(f"{folder}/link.txt")
+        for command, context in scripts.commands_in(script, _context_of_target(folder, self._context)):
+            if update := scripts.archive_update(command.words, context):
+                # CMake fills a large archive with several `ar` commands.
+                earlier = products.get(update.archive, Product()).members
+                products[update.archive] = Product(target, members=earlier + update.members)
+            elif output := output_spelling(command.words):
+                products[context.locate(output)] = Product(target)
+
+    def compile_folder(self, object_path: str, spelling: str) -> str:
         return paths.locate(object_path.rpartition("/CMakeFiles/")[0], self.root)
 
     def library_graph(self) -> dict[str, tuple[str, ...]]:
+        """`Makefile2` has a line `CMakeFiles/app.dir/all: CMakeFiles/core.dir/all` for each dependency."""
         graph: dict[str, tuple[str, ...]] = {}
-        makefile = optional_text(os.path.join(self.root, "CMakeFiles", "Makefile2"))
-        for line in makefile.split("\n"):
-            user, rule, needed = line.partition(".dir/all:")
-            if rule and not line.startswith(("\t", "#")):
-                name = cmake.target_in(f"{user}.dir")
-                graph[name] = (*graph.get(name, ()), *filter(None, [cmake.target_in(needed)]))
+        for line in optional_text(os.path.join(self.root, "CMakeFiles", "Makefile2")).split("\n"):
+            if ".dir/all:" not in line or line.startswith(("\t", "#")):
+                continue
+            dependent, _, prerequisite = line.partition(".dir/all:")
+            target = cmake.target_in(f"{dependent}.dir")
+            graph.setdefault(target, ())
+            if needed := cmake.target_in(prerequisite):
+                graph[target] += (needed,)
         return graph

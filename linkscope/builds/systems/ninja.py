@@ -4,86 +4,106 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
+from linkscope.builds import paths
 from linkscope.builds.commands import scripts
 from linkscope.builds.commands.context import Context, read_response_file
 from linkscope.builds.commands.parse import unreadable_link
 from linkscope.builds.pairing import inputs_of, paired
 from linkscope.builds.systems import cmake, ninja_logs
-from linkscope.builds.systems.ninja_file import Edge, Manifest
+from linkscope.builds.systems.build_info import BuildInfo
+from linkscope.builds.systems.ninja_file import Edge, read_edges
 from linkscope.builds.systems.records import FolderRecords, Product
 from linkscope.errors import LinkScopeError
-from linkscope.model.links import Link, Standing
+from linkscope.model.links import Link
+from linkscope.store.small_files import list_folder
+from linkscope.store.store import Store
 
 MANIFEST = "build.ninja"
 
-_COMPILES = re.compile(r" (?:-c|-dc|/c) \$\{?in\b")
-_CONFIGURATION = re.compile(r"build-(.+)\.ninja")
+_COMPILE_COMMAND = re.compile(r" (?:-c|-dc|/c) \$\{?in\b")
+_CONFIGURATION_MANIFEST = re.compile(r"build-(.+)\.ninja")
 
 
-def read_links(root: str, names: list[str]) -> list[Link]:
-    """`names` are the files in `root`. Of several configurations, those count that have been built."""
-    setup = _setup(root, names)
-    configurations = [found[1] for found in map(_CONFIGURATION.fullmatch, names) if found]
-    if setup.system != "CMake" or not configurations:
-        return _read_manifest(os.path.join(root, MANIFEST), setup)
-    described = {}
+def read_links(root: str, store: Store) -> list[Link]:
+    names = list_folder(root)
+    if cmake.CACHE not in names:
+        from linkscope.builds.systems import meson
+
+        return _manifest_links(root, MANIFEST, meson.read_build_info(root) or BuildInfo())
+    info = cmake.read_build_info(root)
+    configurations = [found[1] for name in names if (found := _CONFIGURATION_MANIFEST.fullmatch(name))]
+    if configurations:
+        return _multi_config_links(root, configurations, info)
+    return _manifest_links(root, MANIFEST, info)
+
+
+def _multi_config_links(root: str, configurations: list[str], info: BuildInfo) -> list[Link]:
+    """The links of the configurations that have been built, or of the first one if none has."""
+    links_of = {}
     for name in configurations:
+        others = [other for other in configurations if other != name]
+        links = _manifest_links(root, f"build-{name}.ninja", info)
         # Each configuration's manifest also has the device links of all the others.
-        foreign = tuple(f".dir/{other}/" for other in configurations if other != name)
-        links = _read_manifest(os.path.join(root, f"build-{name}.ninja"), setup)
-        described[name] = [link for link in links if link.host or not any(map(_output(link).__contains__, foreign))]
-    built = [name for name, links in described.items() if any(os.path.exists(path) for path in _objects(links))]
-    if len(built) > 1:
-        return [link._replace(name=f"{link.name}:{name}") for name in built for link in described[name]]
-    return described[(built or configurations)[0]]
+        links_of[name] = [link for link in links if not _is_device_link_of(others, link)]
+    built = [name for name in configurations if any(map(_has_built_object, links_of[name]))]
+    if not built:
+        return links_of[configurations[0]]
+    if len(built) == 1:
+        return links_of[built[0]]
+    return [link._replace(name=f"{link.name}:{name}") for name in built for link in links_of[name]]
 
 
-def _output(link: Link) -> str:
-    return link.device.output if link.device else ""
+def _is_device_link_of(configurations: list[str], link: Link) -> bool:
+    if link.host or not link.device:
+        return False
+    return any(f".dir/{name}/" in link.device.output for name in configurations)
 
 
-def _objects(links: list[Link]) -> Iterator[str]:
-    inputs = (one for link in links for one in inputs_of(link))
-    return (one.path for one in inputs if cmake.target_in(one.spelling))
+def _has_built_object(link: Link) -> bool:
+    return any(cmake.target_in(one.spelling) and os.path.exists(one.path) for one in inputs_of(link))
 
 
-def _setup(root: str, names: list[str]) -> cmake.Setup:
-    if cmake.CACHE in names:
-        return cmake.read_setup(root)
-    from linkscope.builds.systems import meson
-
-    return meson.read_setup(root) or cmake.Setup("")
-
-
-def _read_manifest(path: str, setup: cmake.Setup) -> list[Link]:
-    manifest = Manifest(path)
-    if not setup.system:
-        setup = setup._replace(moves=_moves_by_outputs(manifest))
-    context = Context(manifest.root, Standing.DISCOVERED, scripts.build_environment(), setup.moves, setup.installation)
-    records = NinjaRecords(setup, context, manifest.edges)
+def _manifest_links(root: str, manifest: str, info: BuildInfo) -> list[Link]:
+    edges = read_edges(os.path.join(root, manifest))
+    if not info.generator:
+        info = info._replace(moves=_moves_shown_by_outputs(root, edges))
+    context = info.context(root)
     links = []
-    for edge in manifest.edges:
-        if "command" in edge.rule and not _COMPILES.search(edge.rule["command"]):
+    for edge in edges:
+        if "command" in edge.rule and not _compiles(edge):
             links += [link._replace(name=_cmake_target(edge) or link.name) for link in _edge_links(edge, context)]
-    origin = f"{setup.system}, Ninja" if setup.system else "Ninja"
+    origin = f"{info.generator}, Ninja" if info.generator else "Ninja"
+    records = NinjaRecords(info, context, edges)
     return [link._replace(origin=origin, records=records) for link in paired(links)]
 
 
-def _moves_by_outputs(manifest: Manifest) -> list[tuple[str, str]]:
-    """PyTorch writes absolute paths and no note of its folder, but the outputs lie in that folder."""
-    own_name = f"/{os.path.basename(manifest.root)}/"
-    outputs = [output for edge in manifest.edges[:1] for output in edge.outputs if output.startswith("/")]
-    return [(output.partition(own_name)[0] + own_name[:-1], manifest.root) for output in outputs if own_name in output]
+def _compiles(edge: Edge) -> bool:
+    return bool(_COMPILE_COMMAND.search(edge.rule.get("command", "")))
+
+
+def _moves_shown_by_outputs(root: str, edges: list[Edge]) -> paths.Moves:
+    """PyTorch writes absolute paths and no note of its build folder, but the outputs lie in that folder."""
+    if not edges:
+        return ()
+    name = os.path.basename(root)
+    moves = []
+    for output in edges[0].outputs:
+        old_parent, found, _ = output.partition(f"/{name}/")
+        if found and os.path.isabs(output):
+            moves.append(paths.Move(f"{old_parent}/{name}", root))
+    return moves
 
 
 def _edge_links(edge: Edge, context: Context) -> list[Link]:
     def read(path: str) -> bytes:
         # Ninja deletes its response file after a success, and one that a failure left may be out of date.
-        is_own = edge.value("rspfile") and path == context.locate(edge.value("rspfile"))
-        return os.fsencode(edge.value("rspfile_content")) if is_own else read_response_file(path)
+        response_file = edge.value("rspfile")
+        if response_file and path == context.locate(response_file):
+            return os.fsencode(edge.value("rspfile_content"))
+        return read_response_file(path)
 
     try:
         return scripts.links_in(edge.value("command"), context._replace(read=read))
@@ -92,66 +112,81 @@ def _edge_links(edge: Edge, context: Context) -> list[Link]:
 
 
 def _cmake_target(edge: Edge) -> str:
-    return cmake.target_in(edge.value("OBJECT_DIR")) or cmake.target_in(" ".join(edge.outputs[:1]))
+    first_output = edge.outputs[0] if edge.outputs else ""
+    return cmake.target_in(edge.value("OBJECT_DIR")) or cmake.target_in(first_output)
 
 
-def _target(edge: Edge, output: str) -> str:
-    """Meson keeps the objects of a target in `<its file>.p`."""
-    folders = [part[:-2] for part in output.split("/") if part.endswith(".p")]
-    return _cmake_target(edge) or (folders[0] if folders else os.path.basename(output))
+def _meson_target(output: str) -> str:
+    """Meson keeps the objects of a target in the folder `<its file>.p`."""
+    return next((part.removesuffix(".p") for part in output.split("/") if part.endswith(".p")), "")
+
+
+class _NinjaOutput(NamedTuple):
+    spelling: str  # as the manifest and Ninja's logs have it
+    edge: Edge
+
+    @property
+    def target(self) -> str:
+        return _cmake_target(self.edge) or _meson_target(self.spelling) or os.path.basename(self.spelling)
 
 
 class NinjaRecords(FolderRecords):
-    def __init__(self, setup: cmake.Setup, context: Context, edges: list[Edge]) -> None:
-        super().__init__(context.folder, setup.system or "Ninja", setup.source_root, setup.moves)
-        self.context = context
-        self.edges = edges
+    def __init__(self, info: BuildInfo, context: Context, edges: list[Edge]) -> None:
+        super().__init__(context.folder, info.generator or "Ninja", info.source_root, info.moves)
+        self._context = context
+        self._edges = edges
 
     @cached_property
-    def _makers(self) -> dict[str, tuple[str, Edge]]:
-        """For each output, how the manifest spells it and the edge that makes it."""
-        real = (edge for edge in self.edges if edge.rule)
-        return {self.context.locate(output): (output, edge) for edge in real for output in edge.outputs}
+    def _outputs(self) -> dict[str, _NinjaOutput]:
+        """By absolute path. A phony edge has no rule and makes no file."""
+        return {
+            self._context.locate(spelling): _NinjaOutput(spelling, edge)
+            for edge in self._edges
+            if edge.rule
+            for spelling in edge.outputs
+        }
 
     @cached_property
-    def described(self) -> dict[str, Product]:
+    def products_by_path(self) -> dict[str, Product]:
         products = {}
-        for path, (output, edge) in self._makers.items():
-            inputs = tuple(map(self.context.locate, edge.inputs))
-            if _COMPILES.search(edge.rule.get("command", "")):
-                products[path] = Product(_target(edge, output), source=inputs[0] if inputs else "")
+        for path, output in self._outputs.items():
+            inputs = map(self._context.locate, output.edge.inputs)
+            if _compiles(output.edge):
+                products[path] = Product(output.target, source=next(inputs, ""))
+            elif path.endswith(".a"):
+                products[path] = Product(output.target, members=tuple(inputs))
             elif not path.endswith((".o", ".cubin", ".h")):
-                products[path] = Product(_target(edge, output), members=inputs if path.endswith(".a") else ())
+                products[path] = Product(output.target)
         return products
 
     @cached_property
     def _dependency_log(self) -> ninja_logs.DependencyLog:
-        return ninja_logs.DependencyLog.of(self.root)
+        return ninja_logs.read_dependency_log(self.root)
 
     @cached_property
     def _seconds(self) -> dict[str, float]:
-        return ninja_logs.build_seconds(self.root)
+        return ninja_logs.read_build_seconds(self.root)
 
-    def _spelling(self, path: str) -> str:
-        return self._makers[path][0] if path in self._makers else path
+    def _spelling_of(self, path: str) -> str:
+        return self._outputs[path].spelling if path in self._outputs else path
 
-    def prerequisites(self, object_path: str) -> tuple[str, ...]:
-        if object_path not in self._prerequisites and (
-            names := self._dependency_log.inputs(self._spelling(object_path))
-        ):
-            self._prerequisites[object_path] = tuple(dict.fromkeys(map(self.context.locate, names)))
-        return super().prerequisites(object_path)
+    def read_prerequisites(self, object_path: str) -> list[str]:
+        logged = self._dependency_log.inputs_of(self._spelling_of(object_path))
+        return [self._context.locate(name) for name in logged] or super().read_prerequisites(object_path)
 
     def seconds_to_build(self, object_path: str) -> float | None:
-        return self._seconds.get(self._spelling(object_path))
+        return self._seconds.get(self._spelling_of(object_path))
 
     def library_graph(self) -> dict[str, tuple[str, ...]]:
         graph: dict[str, tuple[str, ...]] = {}
-        for path, product in self.described.items():
-            edge = self._makers[path][1]
+        for path, product in self.products_by_path.items():
+            edge = self._outputs[path].edge
             if product.source:
                 graph.setdefault(product.target, ())
-            elif any(self.described.get(self.context.locate(name), Product()).source for name in edge.inputs):
-                needed = (self.target_of(self.context.locate(name)) for name in edge.dependencies)
+            elif self._takes_objects(edge):
+                needed = (self.target_of(self._context.locate(name)) for name in edge.dependencies)
                 graph[product.target] = tuple(dict.fromkeys(name for name in needed if name and name != product.target))
         return graph
+
+    def _takes_objects(self, edge: Edge) -> bool:
+        return any(self.product_at(self._context.locate(name)).source for name in edge.inputs)

@@ -6,7 +6,7 @@ A `rule` is a command with variables, and a `build` statement, or edge, applies 
       variable = value
 
 `$ `, `$:` and `$$` are escapes, and `$` before a newline continues the line. Most edges only compile, so an edge is
-taken apart when it is first asked about.
+parsed only when it is first used.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from __future__ import annotations
 import os
 import re
 from collections import ChainMap
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from linkscope.errors import LinkScopeError
@@ -23,100 +23,111 @@ from linkscope.store.small_files import MEBIBYTE, read_text
 LONGEST_VALUE = 32 * MEBIBYTE
 DEEPEST_INCLUDE = 50
 
-_STATEMENT = re.compile(r"^([^\s#].*)((?:\n(?: +\S|#).*)*)", re.M)
-_REFERENCE = re.compile(r"\$(?:([ :$])|\{([\w.-]+)\}|([\w-]+))")
-_EDGE_HEAD = re.compile(r"build +((?:[^:$]|\$.)*): *([\w.-]+)(.*)")
-_PATH = re.compile(r"(?:[^ $|]+|\$.)+|\|[|@]?")
-_SAFE_FOR_SHELL = re.compile(r"[\w+./-]+")
+_RULE_VARIABLES = ("command", "rspfile", "rspfile_content", "depfile")
 
-Variables = MutableMapping[str, str]
+_CONTINUATION = re.compile(r"(\$\$)|\$\n *")  # `$$` is matched so that its second `$` continues no line
+_STATEMENT = re.compile(r"^([^\s#].*)((?:\n(?: +\S|#).*)*)", re.M)  # a line, and the indented lines below it
+_REFERENCE = re.compile(r"\$(?:(?P<escaped>[ :$])|\{(?P<braced>[\w.-]+)\}|(?P<bare>[\w-]+))")
+_EDGE_HEAD = re.compile(r"build +(?P<outputs>(?:[^:$]|\$.)*): *(?P<rule>[\w.-]+)(?P<inputs>.*)")
+_PATH_OR_BAR = re.compile(r"(?:[^ $|]+|\$.)+|\|[|@]?")
+_SAFE_FOR_SHELL = re.compile(r"[\w+./-]+")
 
 
 class Edge:
-    def __init__(self, head: re.Match[str], body: str, rule: dict[str, str], scope: Variables) -> None:
-        self._head, self._body, self._scope = head, body, scope
+    def __init__(self, head: re.Match[str], body: str, rule: dict[str, str], scope: Mapping[str, str]) -> None:
         self.rule = rule
-        self._from_rule: dict[str, str] = {}
-
-    @cached_property
-    def _bindings(self) -> dict[str, str]:
-        return {name: _expand(value, self._outer) for name, value in _bindings(self._body).items()}
+        self._head = head
+        self._body = body
+        self._scope = scope
+        self._expanded_from_rule: dict[str, str] = {}
 
     @cached_property
     def outputs(self) -> list[str]:
-        return self._paths(self._head[1])[0]
+        return self._explicit_paths(self._head["outputs"])
 
     @cached_property
     def inputs(self) -> list[str]:
-        return self._paths(self._head[3])[0]
+        return self._explicit_paths(self._head["inputs"])
 
     @property
     def dependencies(self) -> list[str]:
-        """The inputs of every kind."""
-        return [path for group in self._paths(self._head[3]) for path in group]
+        """The explicit, implicit and order-only inputs."""
+        words = _PATH_OR_BAR.findall(self._head["inputs"])
+        return [_expand(word, self._edge_variable) for word in words if not word.startswith("|")]
 
     def value(self, name: str) -> str:
-        if name in ("in", "in_newline", "out"):
-            return " ".join(map(_quoted, self.outputs if name == "out" else self.inputs))
+        """A variable as the edge's command sees it. The edge comes first, then its rule, then the file."""
+        if name in ("in", "in_newline"):
+            return " ".join(map(_quoted, self.inputs))
+        if name == "out":
+            return " ".join(map(_quoted, self.outputs))
         if name in self._bindings:
             return self._bindings[name]
         if name not in self.rule:
-            return self._outer(name)
-        if name not in self._from_rule:
-            self._from_rule[name] = ""  # ends a variable that refers to itself
-            self._from_rule[name] = _expand(self.rule[name], self.value)
-        return self._from_rule[name]
+            return self._file_variable(name)
+        if name not in self._expanded_from_rule:
+            self._expanded_from_rule[name] = ""  # what the variable finds if it refers to itself
+            self._expanded_from_rule[name] = _expand(self.rule[name], self.value)
+        return self._expanded_from_rule[name]
 
-    def _outer(self, name: str) -> str:
+    @cached_property
+    def _bindings(self) -> dict[str, str]:
+        return {name: _expand(value, self._file_variable) for name, value in _bindings_in(self._body).items()}
+
+    def _explicit_paths(self, text: str) -> list[str]:
+        paths = []
+        for word in _PATH_OR_BAR.findall(text):
+            if word.startswith("|"):
+                break
+            paths.append(_expand(word, self._edge_variable))
+        return paths
+
+    def _file_variable(self, name: str) -> str:
         return self._scope.get(name, "")
 
-    def _paths(self, text: str) -> list[list[str]]:
-        groups: list[list[str]] = [[]]
-        for word in _PATH.findall(text):
-            if word.startswith("|"):
-                groups.append([])
-            else:
-                groups[-1].append(_expand(word, self._local))
-        return groups
-
-    def _local(self, name: str) -> str:
-        return self._bindings.get(name, self._outer(name))
+    def _edge_variable(self, name: str) -> str:
+        return self._bindings.get(name, self._file_variable(name))
 
 
-class Manifest:
-    def __init__(self, path: str) -> None:
-        self.root = os.path.dirname(path)
+def read_edges(manifest: str) -> list[Edge]:
+    """The edges of a manifest and of the files that it includes."""
+    reader = _ManifestReader(os.path.dirname(manifest))
+    reader.read(manifest, ChainMap(), depth=0)
+    return reader.edges
+
+
+class _ManifestReader:
+    def __init__(self, root: str) -> None:
         self.edges: list[Edge] = []
+        self._root = root
         self._rules: dict[str, dict[str, str]] = {}
-        self._read_files: set[str] = set()
-        self._read(path, ChainMap(), 0)
+        self._files_read: set[str] = set()
 
-    def _read(self, path: str, scope: ChainMap[str, str], depth: int) -> None:
-        if path in self._read_files or depth > DEEPEST_INCLUDE:
+    def read(self, path: str, scope: ChainMap[str, str], depth: int) -> None:
+        if path in self._files_read or depth > DEEPEST_INCLUDE:
             raise LinkScopeError(f"{path}: includes itself, or is included twice or too deeply")
-        self._read_files.add(path)
+        self._files_read.add(path)
 
         def expanded(text: str) -> str:
             return _expand(text, lambda name: scope.get(name, ""))
 
-        text = re.sub(r"(\$\$)|\$\n *", r"\1", read_text(path).replace("\r\n", "\n"))
+        text = _CONTINUATION.sub(r"\1", read_text(path).replace("\r\n", "\n"))
         for head, body in _STATEMENT.findall(text):
             keyword, _, rest = head.partition(" ")
             if keyword == "build" and (edge := _EDGE_HEAD.match(head)):
-                self.edges.append(Edge(edge, body, self._rules.get(edge[2], {}), scope))
+                self.edges.append(Edge(edge, body, self._rules.get(edge["rule"], {}), scope))
             elif keyword == "rule":
-                self._rules[rest.strip()] = {n: v for n, v in _bindings(body).items() if n in _RULE_VARIABLES}
+                bindings = _bindings_in(body)
+                self._rules[rest.strip()] = {name: bindings[name] for name in _RULE_VARIABLES if name in bindings}
             elif keyword in ("include", "subninja"):
-                included = os.path.normpath(os.path.join(self.root, expanded(rest.strip())))
-                self._read(included, scope if keyword == "include" else scope.new_child(), depth + 1)
+                included = os.path.normpath(os.path.join(self._root, expanded(rest.strip())))
+                included_scope = scope if keyword == "include" else scope.new_child()
+                self.read(included, included_scope, depth + 1)
             else:
-                scope.update({name: expanded(value) for name, value in _bindings(head).items()})
+                scope.update({name: expanded(value) for name, value in _bindings_in(head).items()})
 
 
-_RULE_VARIABLES = ("command", "rspfile", "rspfile_content", "depfile")
-
-
-def _bindings(text: str) -> dict[str, str]:
+def _bindings_in(text: str) -> dict[str, str]:
     parts = (line.partition("=") for line in text.split("\n"))
     return {name.strip(): value.lstrip(" ") for name, equals, value in parts if equals}
 
@@ -128,7 +139,7 @@ def _expand(text: str, lookup: Callable[[str], str]) -> str:
 
     def replace(found: re.Match[str]) -> str:
         nonlocal size
-        value = found[1] or lookup(found[2] or found[3])
+        value = found["escaped"] or lookup(found["braced"] or found["bare"])
         size += len(value)
         if size > LONGEST_VALUE:
             raise LinkScopeError(f"a Ninja variable grows past the limit of {LONGEST_VALUE // MEBIBYTE} MiB")
@@ -138,4 +149,6 @@ def _expand(text: str, lookup: Callable[[str], str]) -> str:
 
 
 def _quoted(path: str) -> str:
-    return path if _SAFE_FOR_SHELL.fullmatch(path) else "'" + path.replace("'", "'\\''") + "'"
+    if _SAFE_FOR_SHELL.fullmatch(path):
+        return path
+    return "'" + path.replace("'", "'\\''") + "'"

@@ -3,52 +3,68 @@
 `.ninja_deps` is a signature, a version, and records that each start with a 32-bit size. With the top bit set, a record
 is an output's id, its time and the ids of its inputs. Otherwise it is a padded path and a checksum, and takes the next
 id. The last record of an output counts.
+
+Each line of `.ninja_log` is a start and an end in milliseconds, a time stamp, the output and a hash.
 """
 
 from __future__ import annotations
 
 import os
+import re
 import struct
+from typing import NamedTuple
 
 from linkscope.errors import LinkScopeError
 from linkscope.store.small_files import optional_text, read_bytes
 
-_SIGNATURE = b"# ninjadeps\n" + struct.pack("<I", 4)
-_IS_DEPENDENCIES = 1 << 31
-_INPUTS_OFFSET = 12
+_WORD = struct.Struct("<I")
+_VERSION = 4
+_SIGNATURE = b"# ninjadeps\n" + _WORD.pack(_VERSION)
+_IS_DEPENDENCY_RECORD = 1 << 31
+_INPUTS_OFFSET = 12  # after the output's id and its 64-bit time
+_LOG_LINE = re.compile(r"^(\d{1,15})\t(\d{1,15})\t[^\t\n]*\t([^\t\n]*)\t[^\t\n]*$", re.M)
 
 
-class DependencyLog:
-    def __init__(self, data: bytes) -> None:
-        self._paths: list[str] = []
-        self._inputs: dict[str, bytes] = {}
-        offset = len(_SIGNATURE) if data.startswith(_SIGNATURE) else len(data)
-        while offset + 4 <= len(data):
-            (head,) = struct.unpack_from("<I", data, offset)
-            size = head & ~_IS_DEPENDENCIES
-            record = data[offset + 4 : offset + 4 + size]
-            if len(record) < max(size, 4) or size % 4:
-                break
-            if not head & _IS_DEPENDENCIES:
-                self._paths.append(os.fsdecode(record[:-4].rstrip(b"\0")))
-            elif (output := int.from_bytes(record[:4], "little")) < len(self._paths):
-                self._inputs[self._paths[output]] = record[_INPUTS_OFFSET:]
-            offset += 4 + size
+class DependencyLog(NamedTuple):
+    paths: list[str]  # by id
+    input_ids: dict[str, bytes]  # by output. They stay packed, since few are ever asked for
 
-    @classmethod
-    def of(cls, root: str) -> DependencyLog:
-        try:
-            return cls(read_bytes(os.path.join(root, ".ninja_deps")))
-        except LinkScopeError:
-            return cls(b"")
-
-    def inputs(self, output: str) -> list[str]:
-        numbers = struct.iter_unpack("<I", self._inputs.get(output, b""))
-        return [self._paths[number] for (number,) in numbers if number < len(self._paths)]
+    def inputs_of(self, output: str) -> list[str]:
+        ids = _WORD.iter_unpack(self.input_ids.get(output, b""))
+        return [self.paths[path_id] for (path_id,) in ids if path_id < len(self.paths)]
 
 
-def build_seconds(root: str) -> dict[str, float]:
-    """Each line of `.ninja_log` is a start and an end in milliseconds, a time stamp, the output and a hash."""
-    rows = (line.split("\t") for line in optional_text(os.path.join(root, ".ninja_log")).split("\n"))
-    timed = (row for row in rows if len(row) == 5 and all(part.isdecimal() and len(part) < 16 for part in row[:2]))
-    return {output: (int(end) - int(start)) / 1000 for start, end, _, output, _ in timed}
+def read_dependency_log(root: str) -> DependencyLog:
+    try:
+        return parse_dependency_log(read_bytes(os.path.join(root, ".ninja_deps")))
+    except LinkScopeError:
+        return DependencyLog([], {})
+
+
+def parse_dependency_log(data: bytes) -> DependencyLog:
+    log = DependencyLog([], {})
+    if not data.startswith(_SIGNATURE):
+        return log
+    offset = len(_SIGNATURE)
+    while offset + _WORD.size <= len(data):
+        (header,) = _WORD.unpack_from(data, offset)
+        size = header & ~_IS_DEPENDENCY_RECORD
+        start = offset + _WORD.size
+        offset = start + size
+        if size == 0 or size % _WORD.size or offset > len(data):
+            break
+        record = data[start:offset]
+        if header & _IS_DEPENDENCY_RECORD:
+            (output_id,) = _WORD.unpack_from(record)
+            if output_id < len(log.paths):
+                log.input_ids[log.paths[output_id]] = record[_INPUTS_OFFSET:]
+        else:
+            padded_path = record[: -_WORD.size]
+            log.paths.append(os.fsdecode(padded_path.rstrip(b"\0")))
+    return log
+
+
+def read_build_seconds(root: str) -> dict[str, float]:
+    """How long each output took when it was last built."""
+    lines = _LOG_LINE.findall(optional_text(os.path.join(root, ".ninja_log")))
+    return {output: (int(end) - int(start)) / 1000 for start, end, output in lines}

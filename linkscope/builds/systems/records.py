@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from linkscope.builds import paths
@@ -16,68 +17,94 @@ _MOST_FOLDERS_SCANNED = 2000
 
 
 class Product(NamedTuple):
+    """A file that the build makes."""
+
     target: str = ""
     source: str = ""  # of an object
     members: tuple[str, ...] = ()  # of an archive
 
 
 class FolderRecords(Records):
-    """By itself it knows only what lies in the folder. A build system adds what its files describe."""
+    """By itself it knows only what lies in the folder. A build system's subclass adds what its files describe."""
 
     def __init__(self, root: str, system: str = "", source_root: str = "", moves: paths.Moves = ()) -> None:
-        self.root, self.system, self.source_root, self.moves = root, system, source_root, moves
+        self.root = root
+        self.system = system
+        self.source_root = source_root
+        self.moves = moves
         self._prerequisites: dict[str, tuple[str, ...]] = {}
 
     @cached_property
-    def described(self) -> dict[str, Product]:
+    def products_by_path(self) -> dict[str, Product]:
         return {}
 
+    def product_at(self, path: str) -> Product:
+        return self.products_by_path.get(path, Product())
+
     def source_of(self, object_path: str) -> str | None:
-        return self.described.get(object_path, Product()).source or next(iter(self.prerequisites(object_path)), None)
+        if source := self.product_at(object_path).source:
+            return source
+        prerequisites = self._prerequisites_of(object_path)
+        return prerequisites[0] if prerequisites else None
 
     def headers_of(self, object_path: str) -> tuple[str, ...]:
         source = self.source_of(object_path)
-        return tuple(path for path in self.prerequisites(object_path) if path != source)
+        return tuple(path for path in self._prerequisites_of(object_path) if path != source)
 
     def objects_in(self, archive_path: str) -> tuple[str, ...]:
-        return self.described.get(archive_path, Product()).members
+        return self.product_at(archive_path).members
 
     def target_of(self, path: str) -> str | None:
-        return self.described.get(path, Product()).target or None
+        return self.product_at(path).target or None
 
     def products(self) -> tuple[str, ...]:
-        return tuple(filter(scan.LINKABLE_NAME.search, self.described)) or self._scanned
+        described = tuple(filter(scan.LINKABLE_NAME.search, self.products_by_path))
+        return described or self._linkable_files_on_disk
 
     def local_path(self, recorded: str) -> str:
         return paths.rebase(recorded, self.moves)
 
-    def prerequisites(self, object_path: str) -> tuple[str, ...]:
+    def read_prerequisites(self, object_path: str) -> list[str]:
         """The source and then the headers, from the file that the compiler's -MD left beside the object."""
-        if object_path not in self._prerequisites:
-            text = optional_text(object_path + ".d") or optional_text(os.path.splitext(object_path)[0] + ".d")
-            target, *names = _first_rule(text) or [""]
-            folder = self.compile_folder(object_path, target)
-            located = (paths.locate(name, folder, self.moves) for name in names)
-            self._prerequisites[object_path] = tuple(dict.fromkeys(located))
-        return self._prerequisites[object_path]
+        text = optional_text(object_path + ".d") or optional_text(os.path.splitext(object_path)[0] + ".d")
+        rule = _first_rule(text)
+        if not rule:
+            return []
+        folder = self.compile_folder(object_path, rule.target)
+        return [paths.locate(name, folder, self.moves) for name in rule.prerequisites]
 
-    def compile_folder(self, object_path: str, spelled: str) -> str:
-        """How the dependency file spells its object tells where the compiler ran."""
-        tail = "/" + os.path.normpath(spelled)
+    def compile_folder(self, object_path: str, spelling: str) -> str:
+        """Where the compiler ran, judged by how its dependency file spells the object."""
+        tail = "/" + os.path.normpath(spelling)
         return object_path.removesuffix(tail) if object_path.endswith(tail) else self.root
 
+    def _prerequisites_of(self, object_path: str) -> tuple[str, ...]:
+        if object_path not in self._prerequisites:
+            self._prerequisites[object_path] = tuple(dict.fromkeys(self.read_prerequisites(object_path)))
+        return self._prerequisites[object_path]
+
     @cached_property
-    def _scanned(self) -> tuple[str, ...]:
-        listings = zip(range(_MOST_FOLDERS_SCANNED), scan.walk(self.root))
-        files = (os.path.join(listing.path, name) for _, listing in listings for name in listing.files)
+    def _linkable_files_on_disk(self) -> tuple[str, ...]:
+        listings = islice(scan.walk(self.root), _MOST_FOLDERS_SCANNED)
+        files = (os.path.join(listing.path, name) for listing in listings for name in listing.files)
         return tuple(filter(scan.LINKABLE_NAME.search, files))
 
 
-def _first_rule(text: str) -> list[str]:
-    """The target of a Makefile rule, then its prerequisites."""
-    rule = re.sub(r"\\\r?\n", " ", text).lstrip().partition("\n")[0]
-    parts = re.split(r":(?:\s|$)", rule, maxsplit=1)
-    if len(parts) < 2:
-        return []
-    names = [parts[0].strip(), *re.findall(r"(?:\\ |\S)+", parts[1])]
-    return [re.sub(r"\\([ #])|\$(\$)", r"\1\2", name) for name in names]
+class _MakeRule(NamedTuple):
+    target: str
+    prerequisites: list[str]
+
+
+def _first_rule(makefile: str) -> _MakeRule | None:
+    without_continuations = re.sub(r"\\\r?\n", " ", makefile)
+    line = without_continuations.lstrip().partition("\n")[0]
+    colon = re.search(r":(?:\s|$)", line)
+    if not colon:
+        return None
+    target = line[: colon.start()].strip()
+    prerequisites = re.findall(r"(?:\\ |\S)+", line[colon.end() :])
+    return _MakeRule(_unescaped(target), [_unescaped(name) for name in prerequisites])
+
+
+def _unescaped(name: str) -> str:
+    return name.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$")

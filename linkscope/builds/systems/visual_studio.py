@@ -8,85 +8,116 @@ from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
 
+from linkscope.builds import paths
 from linkscope.builds.commands import scripts
 from linkscope.builds.commands.context import Context
+from linkscope.builds.commands.logged import command_in
 from linkscope.builds.commands.words import split_windows
 from linkscope.builds.pairing import latest, paired
 from linkscope.builds.systems import guess
 from linkscope.builds.systems.records import FolderRecords
 from linkscope.errors import LinkScopeError
-from linkscope.logs.commands import find_commands
-from linkscope.logs.log_text import clean
 from linkscope.model.links import Link, Role, Standing
 from linkscope.store import scan
 from linkscope.store.small_files import decode, read_bytes
 from linkscope.store.store import Store
 
 _DEVICE_OUTPUT = ".device-link.obj"
+_LINK_OPTION = re.compile(r" -o[ =]|-dlink|--device-link|/OUT:|/out:")
+_PROJECT_NUMBER = re.compile(r"^\s*(?:\d+(?::\d+)?>)?\s*")  # the `2>` before each line of a parallel build
+
+FilesByFolder = dict[str, list[str]]
 
 
 def read_links(root: str, store: Store) -> list[Link]:
-    listings = {listing.path: listing.files for listing in scan.walk(root)}
-    links = []
-    for tracking in (path for path in listings if path.endswith(".tlog")):
-        if any(name.lower().startswith("lib.command") for name in listings[tracking]):
-            continue
-        name = os.path.basename(tracking).removesuffix(".tlog")
-        links += [link._replace(name=name) for link in _project_links(tracking, listings, store)]
+    files = {listing.path: listing.files for listing in scan.walk(root)}
     records = FolderRecords(root, "Visual Studio")
-    return [link._replace(origin="Visual Studio", records=records) for link in links]
+    links = []
+    for folder, names in files.items():
+        is_static_library = any(name.lower().startswith("lib.command") for name in names)
+        if not folder.endswith(".tlog") or is_static_library:
+            continue
+        project = os.path.basename(folder).removesuffix(".tlog")
+        for link in _project_links(folder, files, store):
+            links.append(link._replace(name=project, origin="Visual Studio", records=records))
+    return links
 
 
-def _project_links(tracking: str, listings: dict[str, list[str]], store: Store) -> list[Link]:
-    objects = os.path.dirname(tracking)
-    folder = _project_folder(objects, listings)
-    tracked = _text(os.path.join(tracking, "link.command.1.tlog"))
-    context = Context(folder, Standing.DISCOVERED, {}, _moves(tracked, objects, folder), windows=True)
-    logs = [os.path.join(objects, name) for name in listings.get(objects, ()) if name.endswith(".log")]
-    commands = [command.words for log in logs for command in find_commands(clean(_text(log)))]
-    for entry in tracked.split("^")[1:]:
-        commands.append(("link.exe", *split_windows(entry.partition("\n")[2])))
+def _project_links(tlog_folder: str, files: FilesByFolder, store: Store) -> list[Link]:
+    object_folder = os.path.dirname(tlog_folder)
+    project_folder = _project_folder(object_folder, files)
+    link_tlog = _optional_windows_text(os.path.join(tlog_folder, "link.command.1.tlog"))
+    moves = _moves(link_tlog, object_folder, project_folder)
+    context = Context(project_folder, Standing.DISCOVERED, environment={}, moves=moves, windows=True)
+
+    commands: list[tuple[str, ...]] = []
+    for name in files.get(object_folder, ()):
+        if name.endswith(".log"):
+            commands += _logged_commands(_optional_windows_text(os.path.join(object_folder, name)))
+    commands += _tracked_commands(link_tlog)
     links = paired(latest(link for words in commands if (link := scripts.link_of(words, context))))
-    if links:
-        return [link if link.device else _with_guessed_device_link(link, store) for link in links]
-    configuration = guess.configuration_of(objects)
-    paths = [os.path.join(folder, name) for folder, names in listings.items() for name in names]
-    own = [path for path in paths if path.endswith(".obj") and path.startswith(objects + "/")]
-    libraries = [path for path in paths if path.endswith(".lib") and guess.configuration_of(path) == configuration]
-    return guess.links_among(map(store.file, own + libraries), context.folder, store) if own else []
+    if not links:
+        return _guessed_links(object_folder, project_folder, files, store)
+    return [link if link.device else _with_guessed_device_link(link, store) for link in links]
 
 
-def _moves(tracked: str, objects: str, folder: str) -> list[tuple[str, str]]:
+def _logged_commands(msbuild_log: str) -> Iterator[tuple[str, ...]]:
+    for line in msbuild_log.splitlines():
+        if _LINK_OPTION.search(line) and (command := command_in(_PROJECT_NUMBER.sub("", line))):
+            yield command.words
+
+
+def _tracked_commands(link_tlog: str) -> Iterator[tuple[str, ...]]:
+    for entry in link_tlog.split("^")[1:]:
+        _inputs, _, arguments = entry.partition("\n")
+        yield ("link.exe", *split_windows(arguments))
+
+
+def _moves(link_tlog: str, object_folder: str, project_folder: str) -> paths.Moves:
     """The full path of an object shows what Windows called the project's folder."""
-    within = re.escape(os.path.relpath(objects, folder).replace("/", "\\"))
-    found = re.search(rf"(?i)[\^|]([A-Z]:[^|\r\n]{{0,400}})\\{within}\\", tracked)
-    return [(found[1] + "\\", folder)] if found else []
+    subfolder = re.escape(os.path.relpath(object_folder, project_folder).replace("/", "\\"))
+    found = re.search(rf"(?i)[\^|]([A-Z]:[^|\r\n]{{0,400}})\\{subfolder}\\", link_tlog)
+    return [paths.Move(found[1] + "\\", project_folder)] if found else []
+
+
+def _guessed_links(object_folder: str, project_folder: str, files: FilesByFolder, store: Store) -> list[Link]:
+    """With no command on record, take the project's objects and every library of its configuration."""
+    all_paths = [os.path.join(folder, name) for folder, names in files.items() for name in names]
+    objects = [path for path in all_paths if path.endswith(".obj") and paths.is_within(path, object_folder)]
+    if not objects:
+        return []
+    configuration = guess.configuration_of(object_folder)
+    libraries = [path for path in all_paths if path.endswith(".lib") and guess.configuration_of(path) == configuration]
+    return guess.links_among(map(store.file, objects + libraries), project_folder, store)
 
 
 def _with_guessed_device_link(link: Link, store: Store) -> Link:
-    """The device link is given what the host link is given, so only its targets are a guess."""
-    inputs = link.host.inputs if link.host else ()
-    outputs = [one for one in inputs if one.path.lower().endswith(_DEVICE_OUTPUT)]
-    if not link.host or not outputs:
+    """The device link takes the same files as the host link, so only its targets are a guess."""
+    if not link.host:
         return link
-    guessed = guess.link_of_files([one.path for one in inputs if one.path and one not in outputs], link.folder, store)
-    inputs = tuple(one._replace(role=Role.DEVICE_OUTPUT) if one in outputs else one for one in inputs)
+    device_outputs = [one for one in link.host.inputs if one.path.lower().endswith(_DEVICE_OUTPUT)]
+    if not device_outputs:
+        return link
+    other_files = [one.path for one in link.host.inputs if one.path and one not in device_outputs]
+    guessed = guess.link_of_files(other_files, link.folder, store)
+    inputs = tuple(one._replace(role=Role.DEVICE_OUTPUT) if one in device_outputs else one for one in link.host.inputs)
     return guessed._replace(host=link.host._replace(inputs=inputs), doubts=link.doubts)
 
 
-def _project_folder(objects: str, listings: dict[str, list[str]]) -> str:
+def _project_folder(object_folder: str, files: FilesByFolder) -> str:
     """Commands run beside the project file, which by default is two folders above the objects."""
-    folder = objects
-    while folder in listings:
-        if any(name.endswith(".vcxproj") for name in listings[folder]):
+    folder = object_folder
+    while folder in files and folder != "/":
+        if any(name.endswith(".vcxproj") for name in files[folder]):
             return folder
-        folder = os.path.dirname(folder) if folder != "/" else ""
-    return os.path.dirname(os.path.dirname(objects))
+        folder = os.path.dirname(folder)
+    return os.path.dirname(os.path.dirname(object_folder))
 
 
-def _text(path: str) -> str:
-    with suppress(LinkScopeError):
+def _optional_windows_text(path: str) -> str:
+    try:
         return decode(read_bytes(path))
-    return ""
+    except LinkScopeError:
+        return ""

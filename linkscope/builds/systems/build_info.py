@@ -1,0 +1,35 @@
+"""What a generator such as CMake or Meson records about a build as a whole."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from linkscope.builds.commands import scripts
+from linkscope.builds.commands.context import Context
+from linkscope.builds.paths import Move, Moves
+from linkscope.model.links import Standing
+from linkscope.toolchain.installations import Installation
+
+
+class BuildInfo(NamedTuple):
+    generator: str = ""  # "CMake" or "Meson"; empty if it is not known
+    source_root: str = ""
+    moves: Moves = ()
+    installation: Installation | None = None
+
+    def context(self, root: str) -> Context:
+        """For the commands that run in the build's top folder."""
+        return Context(root, Standing.DISCOVERED, scripts.build_environment(), self.moves, self.installation)
+
+
+def find_moves(old_root: str, root: str, old_source_root: str, project_file: str) -> Moves:
+    """The sources count as moved too if `project_file` still lies in the same place relative to the build."""
+    if not os.path.isabs(old_root) or old_root == root:
+        return ()
+    build_move = Move(old_root, root)
+    if os.path.isabs(old_source_root):
+        source_root = os.path.normpath(os.path.join(root, os.path.relpath(old_source_root, old_root)))
+        if source_root != old_source_root and os.path.isfile(os.path.join(source_root, project_file)):
+            return (build_move, Move(old_source_root, source_root))
+    return (build_move,)
