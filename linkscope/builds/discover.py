@@ -102,9 +102,9 @@ def _links_of_build(folder: str, names: Sequence[str], store: Store) -> list[Lin
 
 
 def _recorded_links(folder: str) -> list[Link]:
-    from linkscope.builds.recording import links_file
+    from linkscope.builds.recording import links
 
-    return links_file.read_links(folder)
+    return links.read_links(folder)
 
 
 def _links_of_cmake_subfolder(folder: str, store: Store) -> list[Link]:

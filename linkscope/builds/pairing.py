@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from linkscope.model.links import DeviceLink, Driver, Input, Link, Role
 
@@ -12,91 +12,122 @@ _CMAKE_DEVICE_OUTPUT = "cmake_device_link.o"
 
 
 def inputs_of(link: Link) -> list[Input]:
-    return [one for stage in (link.device, link.host) if stage for one in stage.inputs]
+    return [one for line in link.lines for one in line.inputs]
+
+
+def output_of(link: Link) -> str:
+    """The file that the link's last stage writes, or empty if that is not known."""
+    if link.host and link.host.output:
+        return link.host.output
+    return link.device.output if link.device else ""
 
 
 def paired(links: Iterable[Link]) -> list[Link]:
-    """Each device link joins every host link that takes its output. What finds no partner stands alone."""
+    """Join each device link to every host link that takes its output. A link with no partner stands alone."""
     links = _with_nvlink_runs_merged(list(links))
-    makers = {link.device.output: link for link in links if link.device and not link.host and link.device.output}
-    steps, consumed = [], set()
+    device_links = {output: link for link in links if (output := _lone_device_output(link))}
+    steps = []
+    joined_outputs = set()
     for link in links:
-        taken = [one.path for one in link.host.inputs if one.path in makers] if link.host and not link.device else []
-        consumed.update(taken)
-        steps += [_joined(makers[output], link) for output in dict.fromkeys(taken)] or [link]
-    return [step for step in steps if step.host or not step.device or step.device.output not in consumed]
+        outputs = [path for path in _lone_host_inputs(link) if path in device_links]
+        if outputs:
+            steps += [_joined(device_links[output], link) for output in dict.fromkeys(outputs)]
+            joined_outputs.update(outputs)
+        else:
+            steps.append(link)
+    return [step for step in steps if _lone_device_output(step) not in joined_outputs]
 
 
-def _joined(first: Link, second: Link) -> Link:
-    assert first.device
-    assert second.host
-    output = first.device.output
-    inputs = tuple(one._replace(role=Role.DEVICE_OUTPUT) if one.path == output else one for one in second.host.inputs)
-    return first._replace(
-        name=second.name,
-        host=second.host._replace(inputs=inputs),
-        doubts=first.doubts + second.doubts,
+def _lone_device_output(link: Link) -> str:
+    """Empty unless the link is a device link and nothing more."""
+    return link.device.output if link.device and not link.host else ""
+
+
+def _lone_host_inputs(link: Link) -> list[str]:
+    """Empty unless the link is a host link and nothing more."""
+    return [one.path for one in link.host.inputs] if link.host and not link.device else []
+
+
+def _joined(device_link: Link, host_link: Link) -> Link:
+    assert host_link.host
+    output = _lone_device_output(device_link)
+    inputs = [one._replace(role=Role.DEVICE_OUTPUT) if one.path == output else one for one in host_link.host.inputs]
+    return device_link._replace(
+        name=host_link.name,
+        host=host_link.host._replace(inputs=tuple(inputs)),
+        doubts=device_link.doubts + host_link.doubts,
     )
 
 
 def _with_nvlink_runs_merged(links: list[Link]) -> list[Link]:
-    """A build that calls nvlink by itself does so once for each target."""
-    merged: dict[object, Link] = {}
-    taken = (one.path for link in links if link.host for one in link.host.inputs)
-    stubs = {_from_cmake_files(path): path for path in taken if path.endswith(_CMAKE_DEVICE_OUTPUT)}
+    """A build that calls nvlink by itself does so once for each target. Those runs become one device link."""
+    host_inputs = (one.path for link in links if link.host for one in link.host.inputs)
+    stubs = {_below_cmake_files(path): path for path in host_inputs if path.endswith(_CMAKE_DEVICE_OUTPUT)}
+    merged: dict[Hashable, Link] = {}
     for index, link in enumerate(links):
-        if not (device := link.device) or device.driver is not Driver.NVLINK:
+        device = link.device
+        if not device or device.driver is not Driver.NVLINK:
             merged[index] = link
             continue
-        key = (device.inputs, device.options, os.path.dirname(device.output))
-        if key in merged and (earlier := merged[key].device):
-            targets = tuple(dict.fromkeys(earlier.targets + device.targets))
-            merged[key] = merged[key]._replace(device=earlier._replace(targets=targets))
+        run = (device.inputs, device.options, os.path.dirname(device.output))
+        if run in merged:
+            merged[run] = _with_more_targets(merged[run], device.targets)
         else:
-            merged[key] = link._replace(device=_with_cmake_stub(device, stubs))
+            merged[run] = link._replace(device=_with_cmake_stub(device, stubs))
     return list(merged.values())
+
+
+def _with_more_targets(link: Link, targets: tuple[str, ...]) -> Link:
+    assert link.device
+    all_targets = tuple(dict.fromkeys(link.device.targets + targets))
+    return link._replace(device=link.device._replace(targets=all_targets))
 
 
 def _with_cmake_stub(device: DeviceLink, stubs: dict[str, str]) -> DeviceLink:
     """For clang, CMake does what nvcc would: it wraps nvlink's cubins and the registration stub in one object."""
     if "/CMakeFiles/" not in device.output:
         return device
-    beside = os.path.join(os.path.dirname(device.output), _CMAKE_DEVICE_OUTPUT)
-    return device._replace(driver=Driver.NVCC, output=stubs.get(_from_cmake_files(beside), beside))
+    beside_cubins = os.path.join(os.path.dirname(device.output), _CMAKE_DEVICE_OUTPUT)
+    # CMake 3 with Ninja keeps that object under the top folder's CMakeFiles instead.
+    output = stubs.get(_below_cmake_files(beside_cubins), beside_cubins)
+    return device._replace(driver=Driver.NVCC, output=output)
 
 
-def _from_cmake_files(path: str) -> str:
-    """CMake 3 with Ninja keeps that object in the top folder's CMakeFiles, and the cubins in the target's."""
+def _below_cmake_files(path: str) -> str:
     return path.rpartition("/CMakeFiles/")[2]
 
 
 def latest(links: Iterable[Link]) -> list[Link]:
-    """Of the commands that write one file, the last counts."""
-    return list({_identity(link): link for link in links}.values())
+    """Of the commands that write one file, keep the last."""
+    return list({_what_is_made(link): link for link in links}.values())
 
 
-def _identity(link: Link) -> object:
+def _what_is_made(link: Link) -> Hashable:
     if link.host:
         return link.host.output
-    if link.device and link.device.output:
-        return link.device.output, link.device.targets if link.device.driver is Driver.NVLINK else ()
-    return link.folder, link.name
+    if not link.device or not link.device.output:
+        return link.folder, link.name
+    if link.device.driver is Driver.NVLINK:  # its runs for several targets may share an output
+        return link.device.output, link.device.targets
+    return link.device.output, ()
 
 
 def uniquely_named(links: Sequence[Link]) -> list[Link]:
-    """Links of one name get the part of their folders that tells them apart, and failing that a number."""
-    namesakes: dict[str, list[str]] = {}
+    """Links of one name get the part of their folders that tells them apart, and a number if that is not enough."""
+    folders_by_name: dict[str, list[str]] = {}
     for link in links:
-        namesakes.setdefault(link.name, []).append(_place(link))
-    shared = {name: os.path.commonpath(places) for name, places in namesakes.items()}
-    named, seen = [], Counter[str]()
+        folders_by_name.setdefault(link.name, []).append(_output_folder(link))
+    common_folder = {name: os.path.commonpath(folders) for name, folders in folders_by_name.items()}
+    uses: Counter[str] = Counter()
+    named = []
     for link in links:
-        name = os.path.join(_place(link)[len(shared[link.name]) :].lstrip("/"), link.name)
-        seen[name] += 1
-        named.append(link._replace(name=name if seen[name] == 1 else f"{name}#{seen[name]}"))
+        own_folder = _output_folder(link).removeprefix(common_folder[link.name]).lstrip("/")
+        name = os.path.join(own_folder, link.name)
+        uses[name] += 1
+        named.append(link._replace(name=name if uses[name] == 1 else f"{name}#{uses[name]}"))
     return named
 
 
-def _place(link: Link) -> str:
-    outputs = [stage.output for stage in (link.host, link.device) if stage and stage.output]
-    return os.path.dirname(outputs[0]) if outputs else link.folder
+def _output_folder(link: Link) -> str:
+    output = output_of(link)
+    return os.path.dirname(output) if output else link.folder

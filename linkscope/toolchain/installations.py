@@ -181,6 +181,6 @@ def _dry_run(nvcc: str) -> str:
 def _raise_if_machine_stopped(nvcc: str, status: int, printed: str) -> None:
     was_killed = status < 0 or status in _SHELL_STATUSES_OF_SIGNALS
     if was_killed or re.search(_SHORTAGE, printed):
-        raise OSError(errno.EAGAIN, "-dryrun failed, probably for lack of memory, processes or open files", nvcc)
+        raise OSError(errno.ECHILD, "-dryrun failed, probably for lack of memory, processes or open files", nvcc)
     if "Could not open output file" in printed:
         raise _NoAnswerError(errno.EIO, "-dryrun cannot write to the temporary folder", nvcc)

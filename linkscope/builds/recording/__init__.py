@@ -1,3 +1,7 @@
-"""`linkscope record`: run a build and keep its links."""
+"""`linkscope record`: run a build and keep its links.
+
+`recorder` starts the build. `hook` runs inside it at each link, and adds the command to `links_file` at once, so that
+killing the recorder loses nothing. `backup` keeps a copy that `git clean` cannot reach. `links` reads the result.
+"""
 
 RECORD_FOLDER = ".linkscope"  # made in the folder where `record` runs

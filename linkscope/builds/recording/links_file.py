@@ -1,88 +1,138 @@
-"""The record of a build's links, `.linkscope/links.json`."""
+"""Reading and updating the recording, `.linkscope/links.json`."""
 
 from __future__ import annotations
 
+import errno
+import fcntl
 import json
 import os
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
-from linkscope.builds.commands import scripts
-from linkscope.builds.commands.context import Context, read_response_file
-from linkscope.builds.pairing import paired
-from linkscope.builds.paths import Move
+import msgspec
+
+from linkscope.builds import paths
 from linkscope.builds.recording import RECORD_FOLDER
-from linkscope.builds.systems.records import FolderRecords
+from linkscope.builds.recording.schema import VERSION, StoredCommand, StoredRecording, StoredVersion
 from linkscope.errors import LinkScopeError
-from linkscope.model.links import Link, Standing
 from linkscope.store.small_files import read_bytes, write_atomically
-from linkscope.toolchain import installations
 
-VERSION = 1
+_LOCKS_NOT_SUPPORTED = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
-class Entry(NamedTuple):
-    """One command as it ran."""
+class RecordedCommand(NamedTuple):
+    """One link command as it ran."""
 
+    root: str  # where `record` ran. If the project has moved since, the paths here are all under the old place
     folder: str
     words: list[str]
     environment: dict[str, str]  # only the variables that change a link
-    response_files: dict[str, str]  # by path, since builds delete them
+    response_files: dict[str, str]  # their text by path, since builds delete them
     output: str
+
+    def moves_to(self, root: str) -> paths.Moves:
+        return () if self.root == root else (paths.Move(self.root, root),)
 
 
 def path_in(root: str) -> str:
     return os.path.join(root, RECORD_FOLDER, "links.json")
 
 
-def save(root: str, entries: Iterable[Entry]) -> None:
-    document = {"version": VERSION, "root": root, "links": [entry._asdict() for entry in entries]}
-    write_atomically(path_in(root), json.dumps(document, indent=1) + "\n", 0o644)
-
-
-def load(root: str) -> tuple[str, list[Entry]]:
-    """Where the record was made, and its entries."""
+def load(root: str) -> list[RecordedCommand]:
+    """Empty if there is no recording."""
     path = path_in(root)
-    try:
-        document = json.loads(read_bytes(path))
-        if (version := document["version"]) != VERSION:
-            raise LinkScopeError(f"{path}: the record has version {version}, and this LinkScope reads {VERSION}")
-        return _text(document["root"]), [entry_from(fields) for fields in document["links"]]
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise LinkScopeError(f"{path}: the record is damaged. Run `linkscope record` again.") from error
-
-
-def entry_from(fields: dict[str, Any]) -> Entry:
-    def texts(name: str) -> dict[str, str]:
-        return {key: _text(value) for key, value in fields[name].items()}
-
-    words = [_text(word) for word in fields["words"]]
-    return Entry(_text(fields["folder"]), words, texts("environment"), texts("response_files"), _text(fields["output"]))
-
-
-def _text(value: object) -> str:
-    if not isinstance(value, str) or b"\0" in os.fsencode(value):
-        raise TypeError(value)
-    return value
-
-
-def read_links(root: str) -> list[Link]:
-    if not os.path.lexists(path_in(root)):
+    if not os.path.lexists(path):
         return []
-    old_root, entries = load(root)
-    records = FolderRecords(root, moves=[Move(old_root, root)] if old_root != root else [])
-    links = (_link(entry, records) for entry in entries)
-    return [link._replace(origin="recorded", records=records) for link in paired(filter(None, links))]
+    try:
+        return from_json(read_bytes(path))
+    except _OtherVersionError as error:
+        raise LinkScopeError(f"{path}: {error}. Upgrade LinkScope, or delete the file to record afresh.") from error
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise LinkScopeError(
+            f"{path}: the recording is damaged, or was not made by LinkScope ({error}). Delete it to record afresh."
+        ) from error
 
 
-def _link(entry: Entry, records: FolderRecords) -> Link | None:
-    kept = {records.local_path(path): text for path, text in entry.response_files.items()}
+def update(
+    root: str,
+    *,
+    older: Sequence[RecordedCommand] = (),
+    newer: Sequence[RecordedCommand] = (),
+    unwanted: Sequence[RecordedCommand] = (),
+) -> None:
+    """Merge commands with those in the file. Of several that write one output, the newest is kept.
 
-    def read(path: str) -> bytes:
-        return os.fsencode(kept[path]) if path in kept else read_response_file(path)
+    A file that cannot be loaded raises an error and stays as it is.
+    """
+    with _locked(root):
+        present = load(root)
+        by_output = {}
+        for command in (*older, *present, *newer):
+            by_output[paths.rebase(command.output, command.moves_to(root))] = command
+        merged = [command for command in by_output.values() if command not in unwanted]
+        if merged != present or not os.path.lexists(path_in(root)):
+            write_atomically(path_in(root), to_json(root, merged, readable=True), 0o644)
 
-    folder = records.local_path(entry.folder)
-    is_nvcc = entry.words and os.path.basename(entry.words[0]) == "nvcc"
-    installation = installations.judged_by_files(entry.words[0]) if is_nvcc else None
-    context = Context(folder, Standing.DISCOVERED, entry.environment, records.moves, installation, read=read)
-    return scripts.link_of(entry.words, context)
+
+@contextmanager
+def _locked(root: str) -> Iterator[None]:
+    """Make the folder if need be, and keep parallel links and other recorders out of it."""
+    folder = os.path.dirname(path_in(root))
+    with suppress(FileExistsError):
+        os.mkdir(folder)
+    lock = os.open(os.path.join(folder, "lock"), os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        except OSError as error:
+            # Lustre is often mounted without locks. The backup then restores what a race loses.
+            if error.errno not in _LOCKS_NOT_SUPPORTED:
+                raise
+        gitignore = os.path.join(folder, ".gitignore")
+        if not os.path.lexists(gitignore):
+            write_atomically(gitignore, "*\n", 0o644)
+        yield
+    finally:
+        os.close(lock)
+
+
+class _OtherVersionError(Exception):
+    pass
+
+
+def from_json(text: bytes) -> list[RecordedCommand]:
+    document = json.loads(text)
+    version = msgspec.convert(document, StoredVersion).version
+    if version != VERSION:
+        raise _OtherVersionError(f"the recording has version {version}, and this LinkScope reads version {VERSION}")
+    recording = msgspec.convert(document, StoredRecording)
+    return [
+        RecordedCommand(
+            root=stored.root or recording.root,
+            folder=stored.folder,
+            words=stored.words,
+            environment=stored.environment,
+            response_files=stored.response_files,
+            output=stored.output,
+        )
+        for stored in recording.links
+    ]
+
+
+def to_json(root: str, commands: Iterable[RecordedCommand], *, readable: bool = False) -> str:
+    links = [
+        StoredCommand(
+            root="" if command.root == root else command.root,
+            folder=command.folder,
+            words=command.words,
+            environment=command.environment,
+            response_files=command.response_files,
+            output=command.output,
+        )
+        for command in commands
+    ]
+    document = msgspec.to_builtins(StoredRecording(version=VERSION, root=root, links=links))
+    # Every link rewrites the file, and with `indent` json falls back on an encoder that is several times slower.
+    separator = ",\n" if readable else ","
+    return json.dumps(document, separators=(separator, ": ")) + "\n"

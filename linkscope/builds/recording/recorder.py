@@ -1,97 +1,143 @@
-"""Running the user's build so that each of its links leaves a note.
+"""Running the user's build so that each of its links is recorded.
 
 Programs on PATH would miss a tool that is called by its full path, so both hooks go through the environment:
 
 - Every nvcc reads NVCC_APPEND_FLAGS, and runs nvlink through the shell. A command substitution among nvlink's arguments
   thus runs at each device link. It prints nothing, so the arguments stay as they were.
-- gcc looks in COMPILER_PATH for `collect2`, its link step. Ours takes a note and hands over to the real one.
+- gcc looks in COMPILER_PATH for `collect2`, its link step. Ours records the link and then runs the real one.
+
+ccache puts those two variables into its keys, so they are the same in every run and every project.
 """
 
 from __future__ import annotations
 
-import json
 import os
-import shlex
-import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
-from linkscope.builds.recording import hook, links_file
+import linkscope
+from linkscope.builds.recording import hook, links_file, processes, signals
+from linkscope.builds.recording.backup import Backup, restore
 from linkscope.errors import LinkScopeError
-from linkscope.store.small_files import read_bytes, write_atomically
+from linkscope.store.small_files import raise_if_machine_trouble
 
-_COLLECT2 = """#!/bin/sh
-(eval "$LINKSCOPE_HOOK")
-IFS=:
-set -f
-for folder in $COMPILER_PATH; do
-    case $folder in */.linkscope/hooks | */.linkscope/hooks/*) continue ;; esac
-    [ -x "$folder/collect2" ] && exec "$folder/collect2" "$@"
-done
-exec ld "$@"
-"""
+# Part of the installation, so no build can delete it, and only someone who can change LinkScope can change it.
+_GCC_HOOK = os.path.join(os.path.dirname(os.path.abspath(__file__)), "gcc_hook", "collect2")
+_PYTHON_OPTIONS = "-ISB"  # ignore the build's PYTHON* variables, skip site.py, write no bytecode
+# The shell splits and globs this before `eval` sees it, so paths stay in variables of their own.
+# In a container that the build starts, our Python may be missing.
+_HOOK_COMMAND = (
+    f'test -x "$LINKSCOPE_PYTHON" && "$LINKSCOPE_PYTHON" {_PYTHON_OPTIONS} -c "$LINKSCOPE_SCRIPT" $PPID '
+    "</dev/null >/dev/null"
+)
 
 
-def run_and_record(command: Sequence[str], root: str) -> tuple[int, int]:
-    """The command's status, negative after a signal, and how many links it ran."""
-    # This folder is the same in every run, because ccache puts COMPILER_PATH into its keys.
-    hooks = os.path.join(os.path.dirname(links_file.path_in(root)), "hooks")
+class BuildOutcome(NamedTuple):
+    status: int  # negative after a signal
+    link_count: int
+
+
+def run_and_record(command: Sequence[str], root: str) -> BuildOutcome:
+    _check_gcc_hook()
+    with _naming_the_recording(root):
+        links_file.update(root)  # a recording that cannot be read or written is reported before the build, not after
+    with signals.held_back() as release_signals, _guarded_backup(root) as backup:
+        build = _start(command, _hooked_environment(root, backup), release_signals)
+        status = signals.wait_for(build)
+        with _naming_the_recording(root):
+            return BuildOutcome(status, restore(root, backup))
+
+
+def _check_gcc_hook() -> None:
+    """gcc would skip an unusable hook without a word."""
+    if os.pathsep in _GCC_HOOK:
+        raise LinkScopeError(f"{_GCC_HOOK}: gcc cannot use a path with ':' in it. Install LinkScope elsewhere.")
+    if not os.access(_GCC_HOOK, os.X_OK):
+        raise LinkScopeError(f"{_GCC_HOOK}: missing or not executable. Install LinkScope again.")
+
+
+@contextmanager
+def _naming_the_recording(root: str) -> Iterator[None]:
     try:
-        os.makedirs(hooks, exist_ok=True)
-        write_atomically(os.path.join(hooks, "collect2"), _COLLECT2, 0o755)
-        write_atomically(os.path.join(os.path.dirname(hooks), ".gitignore"), "*\n", 0o644)
+        yield
     except OSError as error:
-        raise LinkScopeError(f"{hooks}: {error.strerror}") from error
-    with tempfile.TemporaryDirectory(prefix="linkscope-") as notes:
-        status = _run(command, _hooked_environment(hooks, notes))
-        paths = [os.path.join(notes, name) for name in sorted(os.listdir(notes)) if not name.startswith(".")]
-        entries = [links_file.entry_from(json.loads(read_bytes(path))) for path in paths]
-    return status, _keep(entries, root)
+        raise LinkScopeError(f"{links_file.path_in(root)}: cannot be written: {error.strerror}") from error
 
 
-def _hooked_environment(hooks: str, notes: str) -> dict[str, str]:
-    package_parent = os.path.dirname(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
-    program = f"import sys; sys.path.insert(0, {package_parent!r}); from {hook.__name__} import main; main()"
-    hook_command = shlex.join([sys.executable, "-IB", "-c", program, notes])
+@contextmanager
+def _guarded_backup(root: str) -> Iterator[Backup]:
+    """Make the backup and start its guard.
+
+    The guard waits for the end of a pipe that the recorder and the build hold open. It has a session of its own, so it
+    outlives a SIGKILL to their process group. If the recorder finishes, it ends the guard first.
+    """
+    with tempfile.TemporaryFile() as file:
+        status = os.fstat(file.fileno())
+        backup = Backup(f"/proc/self/fd/{file.fileno()}", status.st_dev, status.st_ino)
+        backup.append(root, links_file.load(root))
+        restore_command = [sys.executable, _PYTHON_OPTIONS, "-c", _script_calling(restore, root, backup)]
+        with subprocess.Popen(
+            ["/bin/sh", "-c", 'read -r nothing; exec "$@"', "linkscope-guard", *restore_command],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[file.fileno()],
+            start_new_session=True,
+        ) as guard:
+            try:
+                assert guard.stdin
+                os.set_inheritable(guard.stdin.fileno(), True)
+                yield backup._replace(path=f"/proc/{guard.pid}/fd/{file.fileno()}")
+            finally:
+                guard.kill()
+
+
+def _script_calling(function: Callable[[str, Backup], object], root: str, backup: Backup) -> str:
+    """Python text that makes this call in a new process, with the libraries that this process has found."""
+    package_parent = os.path.dirname(os.path.dirname(os.path.abspath(linkscope.__file__)))
+    search_path = [folder for folder in sys.path if os.path.isabs(folder) and folder != root]
+    return (
+        f"import sys; sys.path[:] = {[*search_path, package_parent]!a}\n"
+        f"from {Backup.__module__} import Backup\n"
+        f"from {function.__module__} import {function.__name__}\n"
+        f"{function.__name__}({root!a}, {backup!a})"
+    )
+
+
+def _hooked_environment(root: str, backup: Backup) -> dict[str, str]:
+    environment = _users_environment()
+    compiler_path = [os.path.dirname(_GCC_HOOK)]
+    if environment.get("COMPILER_PATH"):
+        compiler_path.append(environment["COMPILER_PATH"])
     return {
-        **os.environ,
-        "LINKSCOPE_HOOK": f"{hook_command} $PPID </dev/null >/dev/null 2>&1",
-        "NVCC_APPEND_FLAGS": f"{os.environ.get('NVCC_APPEND_FLAGS', '')} {hook.NVCC_FLAG}",
-        "COMPILER_PATH": os.pathsep.join(filter(None, [hooks, os.environ.get("COMPILER_PATH")])),
+        **environment,
+        "NVCC_APPEND_FLAGS": f"{environment.get('NVCC_APPEND_FLAGS', '')} {hook.NVCC_FLAG}",
+        "COMPILER_PATH": os.pathsep.join(compiler_path),
+        "LINKSCOPE_HOOK": _HOOK_COMMAND,
+        "LINKSCOPE_PYTHON": sys.executable,
+        "LINKSCOPE_SCRIPT": _script_calling(hook.record_caller, root, backup),
     }
 
 
-def _run(command: Sequence[str], environment: dict[str, str]) -> int:
+def _users_environment() -> dict[str, str]:
+    """In the C locale, Python sets LC_CTYPE to C.UTF-8 as it starts. The build must not inherit that."""
+    environment = {name: value for name, value in os.environ.items() if name != "LC_CTYPE"}
+    original = processes.environment_of("self")
+    if "LC_CTYPE" in original:
+        environment["LC_CTYPE"] = original["LC_CTYPE"]
+    return environment
+
+
+def _start(
+    command: Sequence[str], environment: dict[str, str], release_signals: Callable[[], object]
+) -> subprocess.Popen[bytes]:
     try:
-        # An outer make passes its job server as open files.
-        build = subprocess.Popen(command, env=environment, close_fds=False)
+        # Open files stay open: an outer make passes its job server that way, and the guard's pipe is among them.
+        return subprocess.Popen(command, env=environment, close_fds=False, preexec_fn=release_signals)
     except OSError as error:
+        raise_if_machine_trouble(error)
         raise LinkScopeError(f"{command[0]}: {error.strerror}") from error
-    # The terminal sends Ctrl+C to the build as well. Either way, the links so far are worth keeping.
-    previous = {
-        signal.SIGINT: signal.signal(signal.SIGINT, signal.SIG_IGN),
-        signal.SIGTERM: signal.signal(signal.SIGTERM, lambda number, _: build.send_signal(number)),
-    }
-    try:
-        return build.wait()
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-
-
-def _keep(entries: list[links_file.Entry], root: str) -> int:
-    """A second build runs only the links that are out of date, so the earlier ones stay unless they ran again."""
-    earlier: list[links_file.Entry] = []
-    with suppress(LinkScopeError):
-        old_root, loaded = links_file.load(root)
-        earlier = loaded if old_root == root else []
-    fresh = {entry.output: entry for entry in entries if os.path.isdir(entry.folder)}
-    try:
-        os.makedirs(os.path.dirname(links_file.path_in(root)), exist_ok=True)
-        links_file.save(root, ({entry.output: entry for entry in earlier} | fresh).values())
-    except OSError as error:
-        raise LinkScopeError(f"{links_file.path_in(root)}: {error.strerror}") from error
-    return len(fresh)

@@ -1,0 +1,71 @@
+"""A second copy of the recording while the build runs, since a `git clean` in the build deletes `.linkscope`.
+
+The copy is a temporary file with no name, so no build can delete it and no kill can leave it behind. A guard process
+holds it open, and the hooks reach it through /proc. If the recorder is killed, the guard waits for the build to end and
+puts back what is missing.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from linkscope.builds import paths
+from linkscope.builds.recording import links_file
+from linkscope.builds.recording.links_file import RecordedCommand
+
+
+class Backup(NamedTuple):
+    """A file in which each line is a small recording. The first holds the links from before this build."""
+
+    path: str  # /proc/PROCESS/fd/NUMBER
+    device: int
+    inode: int
+
+    def append(self, root: str, commands: Sequence[RecordedCommand]) -> None:
+        # One write keeps the lines of parallel links apart. Its first newline ends a line that a full disk has cut.
+        line = "\n" + links_file.to_json(root, commands)
+        with open(self._checked_path(), "ab") as file:
+            file.write(line.encode())
+
+    def read(self) -> BackupContents:
+        with open(self._checked_path(), "rb") as file:
+            earlier, *later = file.read().split(b"\n\n")
+        return BackupContents(_commands_in(earlier), _commands_in(b"\n".join(later)))
+
+    def _checked_path(self) -> str:
+        """If the guard is gone, another process may have been given its id."""
+        status = os.stat(self.path)
+        if (status.st_dev, status.st_ino) != (self.device, self.inode):
+            raise FileNotFoundError(self.path)
+        return self.path
+
+
+class BackupContents(NamedTuple):
+    earlier: list[RecordedCommand]  # the recording before this build
+    fresh: list[RecordedCommand]
+
+
+def _commands_in(lines: bytes) -> list[RecordedCommand]:
+    commands = []
+    for line in lines.splitlines():
+        with suppress(ValueError, msgspec.ValidationError):  # an empty or a cut line
+            commands += links_file.from_json(line)
+    return commands
+
+
+def restore(root: str, backup: Backup) -> int:
+    """Bring the recording up to date at the end of a build. Returns how many link commands the build ran."""
+    contents = backup.read()
+    probes = [command for command in contents.fresh if _ran_in_scratch_folder(command)]
+    links_file.update(root, older=contents.earlier, newer=contents.fresh, unwanted=probes)
+    return len({command.output for command in contents.fresh if command not in probes})
+
+
+def _ran_in_scratch_folder(command: RecordedCommand) -> bool:
+    """Configure steps try out links in temporary folders. A folder in the project may only have been cleaned."""
+    return not os.path.isdir(command.folder) and not paths.is_within(command.folder, command.root)
