@@ -8,7 +8,7 @@ import sys
 
 from linkscope.cli.output import write
 from linkscope.errors import LinkScopeError
-from linkscope.logs import log_text
+from linkscope.logs import log_file, log_text
 from linkscope.logs.explain import explain_log
 from linkscope.logs.symbol_names import symbols_in
 from linkscope.report.explanation import explanation_text, names_text
@@ -17,9 +17,12 @@ from linkscope.report.explanation import explanation_text, names_text
 def run(args: argparse.Namespace) -> int:
     source: str = args.source
     if source == "-":
-        return explain(log_text.read_stream(sys.stdin.buffer, "standard input"))
+        if sys.stdin is None:
+            raise LinkScopeError("standard input is closed")
+        return explain(log_file.read_stream(sys.stdin.buffer, "standard input"))
     if os.path.lexists(source):
-        return explain(log_text.read_log(source))
+        return explain(log_file.read_log(source))
+    # The argument may itself be a mangled name or a pasted message.
     text = log_text.clean(source)
     if not symbols_in(text) and not explain_log(text).problems:
         raise LinkScopeError(f"{source}: no such file, and not a name or a linker message that can be decoded")

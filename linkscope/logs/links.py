@@ -12,7 +12,8 @@ from linkscope.builds.pairing import inputs_of, latest, paired
 from linkscope.builds.systems.records import FolderRecords
 from linkscope.logs.commands import LoggedCommand, find_commands
 from linkscope.logs.errors import LogWithoutInputs
-from linkscope.logs.log_text import read_log, text_of
+from linkscope.logs.log_file import read_log
+from linkscope.logs.log_text import text_of
 from linkscope.logs.messages import find_messages
 from linkscope.model.links import Link, Role, Standing
 

@@ -1,29 +1,29 @@
 """Undoing what terminals, CI services and forums do to the text of a build log.
 
-A log can be hundreds of megabytes of which ten lines matter. So the whole text only meets operations that run at the
-speed of a string search, and the rest is done to the lines around a keyword.
+A log can be hundreds of megabytes of which ten lines matter. So only steps that are as fast as a string search run on
+the whole text. Slower ones, such as removing prefixes, run on the lines around a keyword.
 """
 
 from __future__ import annotations
 
-import os
+import codecs
 import re
-import stat
-from collections import Counter
 from collections.abc import Iterator
-from typing import BinaryIO
 
-from linkscope.errors import LinkScopeError
+from linkscope.logs.wrapping import unwrap
 from linkscope.store.small_files import MEBIBYTE, decode
 
-LARGEST_LOG = 1024 * MEBIBYTE
-LARGEST_WRAPPED_LOG = 4 * MEBIBYTE  # wrapped text was copied from a screen
+LARGEST_WRAPPED_LOG = 4 * MEBIBYTE  # text that is copied from a screen is short
+_LONGEST_PREFIX = 400
 
+# UTF-16 has a NUL in every ASCII character, and in other scripts too this many ASCII bytes in a row do not occur.
+_ASCII_RUN = re.compile(rb"[\t -~]{16}")
 _ESCAPE = re.compile(r"\x1b(?:\[[0-9;?]{0,32}[A-Za-z]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\([A-Z])")
 _RESPELLINGS = {
+    "\0": "",  # this also makes UTF-16 without a byte-order mark readable
     "\r\n": "\n",
     "\r": "\n",
-    "\0": "",
+    "\N{BYTE ORDER MARK}": "",  # in the middle of a log that was put together from several
     "\N{LEFT SINGLE QUOTATION MARK}": "'",
     "\N{RIGHT SINGLE QUOTATION MARK}": "'",
     "\N{LEFT DOUBLE QUOTATION MARK}": '"',
@@ -45,42 +45,39 @@ _PREFIX = re.compile(
     )){0,8}\s*""",
     re.X,
 )
-_SPACK_LINE = re.compile(r"^((?:  >> |     )\d+ +)(.*(?:\n {9,}[^\n]*)*)", re.M)
-# Two commands can be equally long by chance, but what follows a cut does not start like a line of its own.
-_FRESH_LINE = re.compile(
-    r"(?:\S*/)?(?:nvcc|nvlink|[gc]\+\+|gcc|clang\S*|mpi\w+|ld:|ar|cd|rm|g?make\S*|ninja:) |\[ *\d+[%/]"
-)
-_NARROWEST_SCREEN = 60
-_WIDEST_SCREEN = 400
-
-
-def read_log(path: str) -> bytes:
-    """A file, or a pipe such as the shell's <(...)."""
-    try:
-        if stat.S_ISCHR(mode := os.stat(path).st_mode) or stat.S_ISBLK(mode) or stat.S_ISDIR(mode):
-            raise LinkScopeError(f"{path}: a folder or a device, not a log")
-        # Opened without blocking, a pipe that nobody writes to is empty and does not hang.
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-            os.set_blocking(file.fileno(), True)
-            return read_stream(file, path)
-    except OSError as error:
-        raise LinkScopeError(f"{path}: {error.strerror}") from error
-
-
-def read_stream(stream: BinaryIO, name: str) -> bytes:
-    chunks: list[bytes] = []
-    size = 0
-    while chunk := stream.read(16 * MEBIBYTE):
-        chunks.append(chunk)
-        if (size := size + len(chunk)) > LARGEST_LOG:
-            raise LinkScopeError(f"{name}: larger than the limit of {LARGEST_LOG // MEBIBYTE} MiB for a log")
-    if not chunks:
-        raise LinkScopeError(f"{name}: it is empty. Linkers write to standard error, so save a log with 2>&1.")
-    return b"".join(chunks)
 
 
 def text_of(data: bytes) -> str:
+    if data.startswith(codecs.BOM_UTF16_LE):
+        return clean(_decode_utf16_log(data.removeprefix(codecs.BOM_UTF16_LE), "utf-16-le"))
+    if data.startswith(codecs.BOM_UTF16_BE):
+        return clean(_decode_utf16_log(data.removeprefix(codecs.BOM_UTF16_BE), "utf-16-be"))
     return clean(decode(data))
+
+
+def _decode_utf16_log(data: bytes, encoding: str) -> str:
+    """PowerShell's `>` writes UTF-16, and cmd's `>>` or Add-Content then appends UTF-8 to the same file."""
+    lines = []
+    for line in data.split("\n".encode(encoding)):
+        if run := _ASCII_RUN.search(line):
+            lines.append(_decode_mixed_line(line, run.start(), encoding))
+        elif len(line) % 2:
+            lines.append(_decode_mixed_line(line, 0, encoding))
+        else:
+            lines.append(line.decode(encoding, "replace"))
+    return "\n".join(lines)
+
+
+def _decode_mixed_line(line: bytes, position: int, encoding: str) -> str:
+    """The UTF-8 part is the stretch without NUL bytes around `position`. If UTF-16 follows, it ends at a newline."""
+    start = line.rfind(b"\0", 0, position) + 1
+    end = len(line)
+    if (next_nul := line.find(b"\0", position)) >= 0:
+        last_newline = line.rfind(b"\n", start, next_nul)
+        end = max(start, last_newline + 1)
+    before = line[:start].decode(encoding, "replace")
+    after = line[end:].decode(encoding, "replace")
+    return before + line[start:end].decode("utf-8", "replace") + after
 
 
 def clean(text: str) -> str:
@@ -90,38 +87,13 @@ def clean(text: str) -> str:
         text = text.replace(spelled, meant)
     if len(text) > LARGEST_WRAPPED_LOG:
         return text
-    text = re.sub(r"\\ +\n", r"\\\n", text)
-    if " found in build log" in text:
-        return _SPACK_LINE.sub(_joined_spack_line, text)
-    return _unwrapped(text)
-
-
-def _joined_spack_line(found: re.Match[str]) -> str:
-    """Spack numbers the lines that it quotes, and indents what it cuts off by the same amount."""
-    first, *rest = found[2].split("\n")
-    pieces = [first, *(piece[len(found[1]) :] for piece in rest)]
-    width = max(len(piece.rstrip()) for piece in pieces)
-    return "".join(piece.ljust(min(width, _WIDEST_SCREEN))[:width] for piece in pieces)
-
-
-def _unwrapped(text: str) -> str:
-    """A screen cuts lines at its width. Then many lines have just that length, and none of a tool's is longer."""
-    lines = text.split("\n")
-    lengths = Counter(len(line) for line in lines if len(line) >= _NARROWEST_SCREEN)
-    width, count = max(lengths.items(), key=lambda item: item[::-1], default=(0, 0))
-    if (
-        count < 2
-        or width > _WIDEST_SCREEN
-        or any(len(line) > width and re.search(r"\.(?:o|obj|a)\b", line) for line in lines)
-    ):
-        return text
-    pairs = zip(lines, [*lines[1:], ""])
-    endings = ("" if len(line) == width and not _FRESH_LINE.match(following) else "\n" for line, following in pairs)
-    return "".join(line + ending for line, ending in zip(lines, endings))
+    # Forums and terminals add spaces after the backslash that continues a command.
+    return unwrap(re.sub(r"\\ +\n", r"\\\n", text))
 
 
 def without_prefix(line: str) -> str:
-    prefix = _PREFIX.match(line[:400])
+    """Drop what a CI service or a build tool puts before each line, such as a time stamp."""
+    prefix = _PREFIX.match(line[:_LONGEST_PREFIX])
     return line[prefix.end() :] if prefix else line
 
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from linkscope.cli import explain
 from linkscope.errors import LinkScopeError
-from linkscope.logs import log_text
+from linkscope.logs import log_file, log_text
 from linkscope.logs.explain import explain_log
 from linkscope.report.explanation import explanation_text
 
@@ -296,7 +296,7 @@ def test_sources_that_hold_nothing_to_read(tmp_path, monkeypatch):
     (tmp_path / "empty").touch()
     (tmp_path / "large").write_bytes(b"x" * 101)
     subprocess.run(["mkfifo", tmp_path / "pipe"], check=True)
-    monkeypatch.setattr(log_text, "LARGEST_LOG", 100)
+    monkeypatch.setattr(log_file, "LARGEST_LOG", 100)
     causes = {"empty": "empty", "pipe": "empty", "large": "limit", "absent": "no such file", ".": "folder"}
     for name, cause in {**causes, "/dev/zero": "device"}.items():
         with pytest.raises(LinkScopeError, match=cause):
