@@ -6,7 +6,7 @@ import re
 from bisect import bisect
 from collections.abc import Sequence
 
-from linkscope.builds.commands.parse import Tool, tool_named
+from linkscope.builds.commands.tools import Tool, tool_named
 from linkscope.builds.paths import file_name
 from linkscope.formats import names
 from linkscope.logs import device_advice, host_advice, input_advice

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from linkscope.builds.commands.parse import tool_named
+from linkscope.builds.commands.tools import tool_named
 from linkscope.builds.commands.words import split_shell, split_windows
 
 _MSBUILD_QUOTE = re.compile(r'MSB3721: [^"]*"(.*)"[^"]*$')  # The command "..." exited with code 255.

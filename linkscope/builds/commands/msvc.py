@@ -6,57 +6,78 @@ import os
 import re
 from collections.abc import Sequence
 
-from linkscope.builds.commands.context import Context, NotALinkError, ResponseFiles, at_file
+from linkscope.builds.commands.context import Context
+from linkscope.builds.commands.errors import NotALinkError
+from linkscope.builds.commands.response_files import ResponseFiles
 from linkscope.builds.commands.words import split_windows
 from linkscope.builds.paths import file_name, locate_from_windows
 from linkscope.model.links import HostLink, Input, LibraryFolder, Link
 
-_OPTION = re.compile(r"[-/]([A-Za-z][\w-]*)(?::(.*))?", re.S)
-
-
-def windows_input(spelling: str, context: Context, folders: Sequence[LibraryFolder]) -> Input:
-    """A bare `x.lib` is searched for. One that is not at hand, as the system's never are, becomes `-lx`."""
-    if spelling != file_name(spelling) or not spelling.lower().endswith(".lib"):
-        return context.file(spelling)
-    for folder in (context.folder, *(folder.path for folder in folders)):
-        if os.path.isfile(path := locate_from_windows(spelling, folder)):
-            return Input(spelling, path)
-    return Input(f"-l{spelling[:-4].lower()}")
+_OPTION = re.compile(r"[-/](?P<name>[A-Za-z][\w-]*)(?::(?P<value>.*))?", re.S)
+_WITHOUT_SYMBOLS = (".res", ".def", ".manifest")
+_NO_VALUE = ""  # /WHOLEARCHIVE and /FORCE without a value apply to everything
 
 
 def parse_msvc(words: Sequence[str], context: Context) -> Link:
-    arguments = ResponseFiles(context, split_windows).expand(words[1:], at_file)
+    arguments = ResponseFiles(context, split_windows).expand(words[1:])
     files = []
-    values: dict[str, list[str]] = {}
+    options: dict[str, list[str]] = {}
     for word in arguments:
         if option := _OPTION.fullmatch(word):
-            values.setdefault(option[1].lower(), []).append(option[2] or "")
-        elif word and not word.lower().endswith((".res", ".def", ".manifest")):
+            options.setdefault(option["name"].lower(), []).append(option["value"] or _NO_VALUE)
+        elif word and not word.lower().endswith(_WITHOUT_SYMBOLS):
             files.append(word)
-    if not files or "lib" in values:
+    if not files or "lib" in options:
         raise NotALinkError(f"this {words[0]} command does not link")
-    whole = {file_name(name).lower().removesuffix(".lib"): name for name in values.get("wholearchive", ())}
-    named = {file_name(name).lower().removesuffix(".lib") for name in files}
-    files += [name for stem, name in whole.items() if stem and stem not in named]
-    folders = context.folders(values.get("libpath", ()))
-    inputs = [
-        windows_input(name, context, folders)._replace(
-            whole="" in whole or file_name(name).lower().removesuffix(".lib") in whole
-        )
-        for name in files
-    ]
-    forced = {value.lower() for value in values.get("force", ())}
+    folders = context.folders(options.get("libpath", ()))
+    forced = {value.lower() for value in options.get("force", ())}
+    output = options["out"][-1] if "out" in options else os.path.splitext(files[0])[0] + ".exe"
     host = HostLink(
-        # Objects are read before any library, wherever they stand.
-        tuple(sorted(inputs, key=lambda one: not one.path or one.path.lower().endswith(".lib"))),
-        folders,
-        shared="dll" in values,
+        inputs=_inputs(files, options.get("wholearchive", ()), context, folders),
+        folders=folders,
+        shared="dll" in options,
         no_undefined=True,
-        allow_duplicates=bool(forced & {"", "multiple"}),
-        allow_undefined=bool(forced & {"", "unresolved"}),
+        allow_duplicates=_NO_VALUE in forced or "multiple" in forced,
+        allow_undefined=_NO_VALUE in forced or "unresolved" in forced,
         any_order=True,
-        wanted=tuple(values.get("include", ())),
-        output=context.locate(values.get("out", [os.path.splitext(files[0])[0] + ".exe"])[-1]),
+        wanted=tuple(options.get("include", ())),
+        output=context.locate(output),
         command=(words[0], *arguments),
     )
     return Link("", context.folder, None, host)
+
+
+def windows_input(spelling: str, context: Context, folders: Sequence[LibraryFolder]) -> Input:
+    """A bare `x.lib` is searched for. If it is not found, as system libraries never are, it becomes `-lx`."""
+    is_bare_library = spelling == file_name(spelling) and spelling.lower().endswith(".lib")
+    if not is_bare_library:
+        return context.file(spelling)
+    for folder in (context.folder, *(folder.path for folder in folders)):
+        path = locate_from_windows(spelling, folder)
+        if os.path.isfile(path):
+            return Input(spelling, path)
+    return Input(f"-l{_library_name(spelling)}")
+
+
+def _inputs(
+    files: list[str], whole_archives: Sequence[str], context: Context, folders: Sequence[LibraryFolder]
+) -> tuple[Input, ...]:
+    whole = {_library_name(spelling): spelling for spelling in whole_archives}
+    on_line = set(map(_library_name, files))
+    # /WHOLEARCHIVE:x also adds x to the link.
+    added = [spelling for name, spelling in whole.items() if name and name not in on_line]
+    objects = []
+    libraries = []
+    for spelling in files + added:
+        is_whole = _NO_VALUE in whole or _library_name(spelling) in whole
+        one = windows_input(spelling, context, folders)._replace(whole=is_whole)
+        if not one.path or one.path.lower().endswith(".lib"):
+            libraries.append(one)
+        else:
+            objects.append(one)
+    # Objects are read before any library, wherever they stand.
+    return (*objects, *libraries)
+
+
+def _library_name(spelling: str) -> str:
+    return file_name(spelling).lower().removesuffix(".lib")

@@ -4,43 +4,71 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from linkscope.builds.commands.context import RefusedError
+from linkscope.builds.commands.errors import RefusedError
 
-_TARGET = re.compile(r"(sm|compute|lto)_(\d{2,3})([af]?)")
-_KEYWORD = re.compile(r'(?:[^,\["]+|\[[^\[\]]*\]?|"[^"]*"?)+')
-_SETS = ("all", "all-major", "native")
+_ARCHITECTURE = re.compile(r"(sm|compute|lto)_(\d{2,3})([af]?)")
+_KEYWORD_AND_VALUE = re.compile(r'(?:[^,\["]+|\[[^\[\]]*\]?|"[^"]*"?)+')  # brackets and quotes protect a comma
+_TARGET_SETS = ("all", "all-major", "native")
 
 
-def link_targets(arch: str, codes: Sequence[str], gencodes: Sequence[str]) -> tuple[tuple[str, ...], bool]:
-    """The targets, and whether nvlink is told to name the target in its messages.
+class LinkTargets(NamedTuple):
+    targets: tuple[str, ...]
+    report_arch: bool  # whether nvlink is told to name the target in its messages
 
-    nvcc keeps one list per virtual architecture, in order of first mention, and links each list from its end.
+
+class _Architecture(NamedTuple):
+    kind: str  # sm, compute or lto
+    number: str
+    suffix: str
+
+
+class _Gencode(NamedTuple):
+    arch: str
+    codes: list[str]
+
+
+def link_targets(arch: str, codes: Sequence[str], gencodes: Sequence[str]) -> LinkTargets:
+    """From the values of -arch, -code and -gencode.
+
+    nvcc keeps one list for each virtual architecture, in order of first mention, and links each list from its end.
     """
-    lists: dict[str, list[str]] = {}
-    if codes and not arch:
-        raise RefusedError("-arch option not specified")
+    lists = _lists_from_arch(arch, codes)
+    for text in gencodes:
+        gencode = _parse_gencode(text)
+        _check_codes(gencode.arch, gencode.codes)
+        lists.setdefault(gencode.arch, []).extend(reversed(gencode.codes))
+    in_order: list[str] = []
+    for listed in lists.values():
+        in_order += reversed(dict.fromkeys(listed))
+    targets = tuple(dict.fromkeys(in_order))
+    real_targets = tuple(filter(_is_real, targets))
+    real_mentions = [target for listed in lists.values() for target in listed if _is_real(target)]
+    return LinkTargets(real_targets or targets, report_arch=len(real_mentions) > 1 or arch in ("all", "all-major"))
+
+
+def _lists_from_arch(arch: str, codes: Sequence[str]) -> dict[str, list[str]]:
+    if not arch:
+        if codes:
+            raise RefusedError("-arch option not specified")
+        return {}
     if codes:
-        lists[arch] = _checked(arch, codes)
-    elif arch in _SETS:
-        lists[arch] = [arch]
-    elif arch:
-        lists["compute_" + "".join(_parts(arch)[1:])] = [arch]
-    for gencode in gencodes:
-        virtual, listed = _read_gencode(gencode)
-        lists.setdefault(virtual, []).extend(reversed(_checked(virtual, listed)))
-    ordered = dict.fromkeys(target for listed in lists.values() for target in reversed(dict.fromkeys(listed)))
-    mentions = sum(_is_real(target) for listed in lists.values() for target in listed)
-    return tuple(filter(_is_real, ordered)) or tuple(ordered), mentions > 1 or arch in ("all", "all-major")
+        _check_codes(arch, codes)
+        return {arch: list(codes)}
+    if arch in _TARGET_SETS:
+        return {arch: [arch]}
+    parsed = _parse_architecture(arch)
+    return {f"compute_{parsed.number}{parsed.suffix}": [arch]}
 
 
 def _is_real(target: str) -> bool:
     return not target.startswith(("compute_", "lto_"))
 
 
-def _read_gencode(gencode: str) -> tuple[str, list[str]]:
+def _parse_gencode(text: str) -> _Gencode:
     values: dict[str, str] = {}
-    for part in _KEYWORD.findall(gencode):
+    for part in _KEYWORD_AND_VALUE.findall(text):
         keyword, equals, value = part.replace('"', "").partition("=")
         if not equals or keyword not in ("arch", "code"):
             raise RefusedError(f"'{part}' is not in 'keyword=value' format")
@@ -49,23 +77,28 @@ def _read_gencode(gencode: str) -> tuple[str, list[str]]:
         values[keyword] = value.strip("[]")
     for keyword in ("arch", "code"):
         if keyword not in values:
-            raise RefusedError(f"Option '--generate-code {gencode}', missing {keyword}")
-    return values["arch"], [code.strip() for code in values["code"].split(",") if code]
+            raise RefusedError(f"Option '--generate-code {text}', missing {keyword}")
+    return _Gencode(values["arch"], [code.strip() for code in values["code"].split(",") if code])
 
 
-def _checked(virtual: str, codes: Sequence[str]) -> list[str]:
-    kind, number, suffix = _parts(virtual)
-    if kind != "compute":
-        raise RefusedError(f"Value of -arch option ('{virtual}') must be a virtual code architecture")
+def _check_codes(arch: str, codes: Sequence[str]) -> None:
+    virtual = _parse_architecture(arch)
+    if virtual.kind != "compute":
+        raise RefusedError(f"Value of -arch option ('{arch}') must be a virtual code architecture")
     for code in codes:
-        code_kind, code_number, code_suffix = _parts(code)
-        too_old = int(code_number) < int(number)
-        if too_old or (code_kind == "compute" and code_number != number) or (suffix == "a" and code_suffix != "a"):
-            raise RefusedError(f"Incompatible code generation requested: arch='{virtual}', code='{code}'")
-    return list(codes)
+        if not _can_generate(virtual, _parse_architecture(code)):
+            raise RefusedError(f"Incompatible code generation requested: arch='{arch}', code='{code}'")
 
 
-def _parts(target: str) -> tuple[str, ...]:
-    if found := _TARGET.fullmatch(target):
-        return found.groups()
-    raise RefusedError(f"Unsupported gpu architecture '{target}'")
+def _can_generate(virtual: _Architecture, code: _Architecture) -> bool:
+    if virtual.suffix == "a" and code.suffix != "a":
+        return False
+    if code.kind == "compute":
+        return code.number == virtual.number
+    return int(code.number) >= int(virtual.number)
+
+
+def _parse_architecture(text: str) -> _Architecture:
+    if found := _ARCHITECTURE.fullmatch(text):
+        return _Architecture(*found.groups())
+    raise RefusedError(f"Unsupported gpu architecture '{text}'")

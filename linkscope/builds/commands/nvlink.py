@@ -4,27 +4,68 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from linkscope.builds.commands.context import Context, NotALinkError, not_understood
-from linkscope.builds.commands.nvidia_options import FILE, NVLINK, UNKNOWN, expand_options_files, items
+from linkscope.builds.commands.context import Context
+from linkscope.builds.commands.errors import NotALinkError, not_understood
+from linkscope.builds.commands.nvidia_options import (
+    FILE,
+    NVLINK,
+    UNKNOWN,
+    expand_options_files,
+    list_items,
+    parse_arguments,
+)
 from linkscope.model.links import DeviceLink, Driver, Input, Link, NvlinkOptions
 from linkscope.toolchain.installations import Installation
 
 
-def read_nvlink_words(words: Sequence[str], context: Context) -> tuple[DeviceLink, list[str]]:
+def parse_nvlink(words: Sequence[str], context: Context, installation: Installation) -> Link:
+    program, *arguments = words
+    if any(word in ("--version", "-V", "--help", "-h") for word in arguments):
+        raise NotALinkError(f"this {program} command does not link")
+    device, doubts = read_nvlink_arguments(arguments, context)
+    is_virtual = any(target.startswith("compute_") for target in device.targets)
+    if not device.output and not is_virtual:
+        doubts.append("nvlink is given no output file")
+    if not device.targets:
+        doubts.append("nvlink is given no -arch")
+    folders = device.folders + context.environment_folders()
+    device = device._replace(folders=folders, command=(program, *device.command))
+    return Link("", context.folder, device, None, installation.toolkit, doubts=tuple(doubts))
+
+
+def read_nvlink_arguments(words: Sequence[str], context: Context) -> tuple[DeviceLink, list[str]]:
     """The link, and what is in doubt about it."""
-    inputs, doubts = [], []
-    values: dict[str, list[str]] = {}
     words = expand_options_files(words, context)
-    for name, value in NVLINK.options(words):
-        if name == FILE:
-            inputs.append(context.file(value))
-        elif name == "library":
-            inputs += [Input(f"-l{library}") for library in items(value)]
-        elif name == UNKNOWN:
-            doubts.append(not_understood(value))
+    inputs = []
+    doubts = []
+    output = ""
+    values: dict[str, list[str]] = {}
+    for argument in parse_arguments(words, NVLINK):
+        if argument.name == FILE:
+            inputs.append(context.file(argument.value))
+        elif argument.name == "library":
+            inputs += [Input(f"-l{name}") for name in list_items(argument.value)]
+        elif argument.name == "output-file":
+            output = context.locate(argument.value)
+        elif argument.name == UNKNOWN:
+            doubts.append(not_understood(argument.value))
         else:
-            values.setdefault(name, []).extend([value] if name == "output-file" else items(value))
-    options = NvlinkOptions(
+            values.setdefault(argument.name, []).extend(list_items(argument.value))
+    archs = values.get("arch")
+    device = DeviceLink(
+        inputs=tuple(inputs),
+        folders=context.folders(values.get("library-path", ())),
+        targets=(archs[-1],) if archs else (),
+        options=_options_from(values),
+        driver=Driver.NVLINK,
+        output=output,
+        command=tuple(words),
+    )
+    return device, doubts
+
+
+def _options_from(values: dict[str, list[str]]) -> NvlinkOptions:
+    return NvlinkOptions(
         debug="debug" in values,
         lto="dlto" in values or "link-time-opt" in values,
         relocatable="relocatable-link" in values,
@@ -41,20 +82,3 @@ def read_nvlink_words(words: Sequence[str], context: Context) -> tuple[DeviceLin
         kernels_used=tuple(values.get("kernels-used", ())),
         variables_used=tuple(values.get("variables-used", ())),
     )
-    folders = context.folders(values.get("library-path", ()))
-    output = context.locate(values["output-file"][-1]) if "output-file" in values else ""
-    targets = tuple(values.get("arch", ())[-1:])
-    return DeviceLink(tuple(inputs), folders, targets, options, Driver.NVLINK, output, tuple(words)), doubts
-
-
-def parse_nvlink(words: Sequence[str], context: Context, installation: Installation) -> Link:
-    if {"--version", "-V", "--help", "-h"}.intersection(words):
-        raise NotALinkError(f"this {words[0]} command does not link")
-    device, doubts = read_nvlink_words(words[1:], context)
-    if not device.output and not "".join(device.targets).startswith("compute_"):
-        doubts.append("nvlink is given no output file")
-    if not device.targets:
-        doubts.append("nvlink is given no -arch")
-    folders = device.folders + context.environment_folders()
-    device = device._replace(folders=folders, command=(words[0], *device.command))
-    return Link("", context.folder, device, None, installation.toolkit, doubts=tuple(doubts))

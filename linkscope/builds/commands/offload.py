@@ -3,39 +3,41 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
 from linkscope.builds.commands.context import Context
-from linkscope.builds.commands.nvcc import device_output
-from linkscope.model.links import DeviceLink, Driver, Link, NvlinkOptions
+from linkscope.model.links import DeviceLink, Driver, HostLink, Link, NvlinkOptions
 
 _CLANG_OFFLOAD = re.compile(r"--offload-link|--offload-new-driver|-fopenmp-targets=nvptx.*")
 _NVHPC_OFFLOAD = re.compile(
     r"-(?:(?:acc|stdpar)(?:=.*gpu.*)?|cuda|mp=.*gpu.*|Mcuda(?:=.*)?|gpu=.*|ta=(?:tesla|nvidia).*)"
 )
+_NVHPC_DOUBT = "nvc++ and nvfortran add device libraries of their own, which the link line does not show"
 
 
 def with_offload_link(link: Link, context: Context, *, may_be_nvhpc: bool) -> Link:
     """Add the device link that the compiler would run before this host link, if any."""
-    if not (host := link.host):
+    host = link.host
+    if not host:
         return link
-    doubts = link.doubts
     if any(map(_CLANG_OFFLOAD.fullmatch, host.command)):
-        driver, targets = Driver.CLANG, _clang_targets(host.command)
-    elif may_be_nvhpc and (flags := " ".join(filter(_NVHPC_OFFLOAD.fullmatch, host.command))):
-        if "nordc" in flags:
-            return link
-        driver, targets = Driver.NVHPC, [f"sm_{number}" for number in re.findall(r"\bcc(\d{2,3}[af]?)\b", flags)]
-        doubts += ("nvc++ and nvfortran add device libraries of their own, which the link line does not show",)
-    else:
-        return link
-    inputs = tuple(one._replace(group=0, whole=False, static=False) for one in host.inputs)
-    options = NvlinkOptions(lto=any(word.startswith("-foffload-lto") for word in host.command))
-    device = DeviceLink(inputs, host.folders, tuple(dict.fromkeys(targets)), options, driver, command=host.command)
-    host = host._replace(inputs=(device_output(context), *host.inputs))
-    return link._replace(device=device, host=host, doubts=doubts)
+        flags = " ".join(word for word in host.command if word.startswith(("--offload-arch=", "--cuda-gpu-arch=")))
+        return _with_device_link(link, host, context, Driver.CLANG, re.findall(r"sm_\d+[af]?", flags))
+    if may_be_nvhpc:
+        flags = " ".join(filter(_NVHPC_OFFLOAD.fullmatch, host.command))
+        if flags and "nordc" not in flags:
+            targets = [f"sm_{number}" for number in re.findall(r"\bcc(\d{2,3}[af]?)\b", flags)]
+            link = link._replace(doubts=(*link.doubts, _NVHPC_DOUBT))
+            return _with_device_link(link, host, context, Driver.NVHPC, targets)
+    return link
 
 
-def _clang_targets(words: Sequence[str]) -> list[str]:
-    flags = [word for word in words if word.startswith(("--offload-arch=", "--cuda-gpu-arch="))]
-    return re.findall(r"sm_\d+[af]?", " ".join(flags))
+def _with_device_link(link: Link, host: HostLink, context: Context, driver: Driver, targets: list[str]) -> Link:
+    device = DeviceLink(
+        inputs=tuple(one._replace(group=0, whole=False, static=False) for one in host.inputs),
+        folders=host.folders,
+        targets=tuple(dict.fromkeys(targets)),
+        options=NvlinkOptions(lto=any(word.startswith("-foffload-lto") for word in host.command)),
+        driver=driver,
+        command=host.command,
+    )
+    return link._replace(device=device, host=host._replace(inputs=(context.temporary_device_output(), *host.inputs)))

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from linkscope.builds.commands.context import Context, NotALinkError
+from linkscope.builds.commands.context import Context
+from linkscope.builds.commands.errors import NotALinkError
 from linkscope.builds.commands.parse import output_name, parse_command, unreadable_link
 from linkscope.builds.commands.words import ShellCommand, split_shell
 from linkscope.errors import LinkScopeError

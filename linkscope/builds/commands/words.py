@@ -6,25 +6,33 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_DOUBLE_QUOTED = r'"((?:[^"\\]|\\.)*)"'
+_DOUBLE_QUOTED = r'"(?P<double>(?:[^"\\]|\\.)*)"'
 _NVCC_WORD = re.compile(rf'(?:[^\s"\\]+|\\.|{_DOUBLE_QUOTED}|["\\])+', re.S | re.A)
 _NVCC_ITEM = re.compile(rf'(?:[^,"\\]+|\\.|{_DOUBLE_QUOTED}|["\\])+', re.S)
 _NVCC_QUOTING = re.compile(r'\\(.)|"', re.S)
 _GNU_WORD = re.compile(rf"""(?:[^\s'"\\]+|\\.|{_DOUBLE_QUOTED}|'[^']*'|['"\\])+""", re.S | re.A)
-_QUOTING = re.compile(rf"\\(.)|'([^']*)'|{_DOUBLE_QUOTED}", re.S)
 _WINDOWS_WORD = re.compile(r'(?:[^\s"]+|"[^"\r\n]*"?)+')
+_QUOTING = re.compile(rf"\\(?P<escaped>.)|'(?P<single>[^']*)'|{_DOUBLE_QUOTED}", re.S)
+
 _SHELL_TOKEN = re.compile(
-    r"(?P<redirect>(?:\d|&)?[<>]+&?)|(?P<end>[;|&()\n])|#.*|"
-    rf"""(?P<word>(?s:[^\s'"\\;&|<>()`$]+|\\.|'[^']*'|{_DOUBLE_QUOTED}|`[^`]*`|\$\([^()]*\)|['"`$\\])+)""",
+    r"(?P<redirect>(?:\d|&)?[<>]+&?)"
+    r"|(?P<end>[;|&()\n])"
+    r"|#.*"
+    rf"""|(?P<word>(?s:[^\s'"\\;&|<>()`$]+|\\.|'[^']*'|{_DOUBLE_QUOTED}|`[^`]*`|\$\([^()]*\)|['"`$\\])+)""",
     re.A,
 )
-_SHELL_SIGN = re.compile(r"""['"\\`$*?]""")
+_SHELL_SPECIAL = re.compile(r"""['"\\`$*?]""")
+_SHELL_EXPANSION = r"`|\$(?!\{?ORIGIN)[\w({]"  # $ORIGIN is meant for the loader, and changes no link
+
+# What a backslash escapes between double quotes.
+_GNU_ESCAPE = r"\\(.)"
+_SHELL_ESCAPE = r'\\([$`"\\])'
 
 
 class ShellCommand(NamedTuple):
     words: tuple[str, ...]
     patterns: tuple[str, ...] = ()  # the words in which the shell would expand * or ?
-    unexpanded: tuple[str, ...] = ()  # the words with a variable or a command, whose value is lost
+    unexpanded: tuple[str, ...] = ()  # the words with a variable or a command, whose value is not known
 
 
 def split_nvcc(text: str) -> list[str]:
@@ -39,7 +47,7 @@ def split_nvcc_list(text: str) -> list[str]:
 
 def split_gnu(text: str) -> list[str]:
     """As in the @file of gcc and ld."""
-    return [_unquoted(word[0], r"\\(.)") for word in _GNU_WORD.finditer(text)]
+    return [_unquoted(word[0], _GNU_ESCAPE) for word in _GNU_WORD.finditer(text)]
 
 
 def split_windows(text: str) -> list[str]:
@@ -48,29 +56,53 @@ def split_windows(text: str) -> list[str]:
 
 def split_shell(script: str) -> Iterator[ShellCommand]:
     """The simple commands of a shell line, without their redirections. Nothing is expanded or run."""
-    words: list[str] = []
-    patterns: list[str] = []
-    unexpanded: list[str] = []
-    previous = None
+    quoted_words: list[str] = []
+    previous_kind = None
     for token in _SHELL_TOKEN.finditer(script.replace("\\\n", "") + "\n"):
-        if token["end"] and words:
-            yield ShellCommand(tuple(words), tuple(patterns), tuple(unexpanded))
-            words, patterns, unexpanded = [], [], []
-        elif (raw := token["word"]) and previous != "redirect":
-            if not _SHELL_SIGN.search(raw):
-                words.append(raw)
-            else:
-                words.append(_unquoted(raw, r'\\([$`"\\])'))
-                if re.search(r"[*?]", _QUOTING.sub("", raw)):
-                    patterns.append(words[-1])
-                if re.search(r"`|\$(?!\{?ORIGIN)[\w({]", _QUOTING.sub(_still_expanded, raw)):
-                    unexpanded.append(words[-1])
-        previous = token.lastgroup
+        kind = token.lastgroup
+        if kind == "word" and previous_kind != "redirect":
+            quoted_words.append(token[0])
+        elif kind == "end" and quoted_words:
+            yield _shell_command(quoted_words)
+            quoted_words = []
+        previous_kind = kind
 
 
-def _still_expanded(quoted: re.Match[str]) -> str:
-    return re.sub(r"\\.", "", quoted[3] or "")
+def _shell_command(quoted_words: list[str]) -> ShellCommand:
+    words = []
+    patterns = []
+    unexpanded = []
+    for quoted in quoted_words:
+        if not _SHELL_SPECIAL.search(quoted):  # true of nearly every word
+            words.append(quoted)
+            continue
+        word = _unquoted(quoted, _SHELL_ESCAPE)
+        words.append(word)
+        if _has_wildcard(quoted):
+            patterns.append(word)
+        if _has_expansion(quoted):
+            unexpanded.append(word)
+    return ShellCommand(tuple(words), tuple(patterns), tuple(unexpanded))
+
+
+def _has_wildcard(quoted: str) -> bool:
+    outside_quotes = _QUOTING.sub("", quoted)
+    return "*" in outside_quotes or "?" in outside_quotes
+
+
+def _has_expansion(quoted: str) -> bool:
+    """Single quotes and backslashes stop an expansion. Double quotes do not."""
+
+    def unprotected_part(quoting: re.Match[str]) -> str:
+        return re.sub(r"\\.", "", quoting["double"] or "")
+
+    return bool(re.search(_SHELL_EXPANSION, _QUOTING.sub(unprotected_part, quoted)))
 
 
 def _unquoted(word: str, escape_in_quotes: str) -> str:
-    return _QUOTING.sub(lambda part: part[1] or part[2] or re.sub(escape_in_quotes, r"\1", part[3] or ""), word)
+    def content(quoting: re.Match[str]) -> str:
+        if quoting["double"] is not None:
+            return re.sub(escape_in_quotes, r"\1", quoting["double"])
+        return quoting["escaped"] or quoting["single"]
+
+    return _QUOTING.sub(content, word)
