@@ -20,5 +20,8 @@ for venv in online offline; do
   $venv/bin/linkscope demo >demo.txt
   grep -q 'tide: FAILS' demo.txt
   $venv/bin/linkscope check --inline twice -- nvcc -dlink first.o second.o
+  rm -rf .linkscope
+  $venv/bin/linkscope record -- g++ -shared -x c++ /dev/null -o empty.so
+  grep -q empty.so .linkscope/links.json
   $venv/bin/python -c 'from importlib.resources import files; assert files("linkscope.tui").joinpath("explorer.tcss").is_file()'
 done

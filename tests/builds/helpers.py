@@ -1,6 +1,17 @@
+import shlex
 import subprocess
 
+from linkscope.builds.commands.parse import parse_command
 from linkscope.model.links import Role
+from linkscope.targets import find_links
+
+
+def parse(line, folder="/project"):
+    return parse_command(shlex.split(line), str(folder))
+
+
+def links_of(*targets):
+    return find_links([str(target) for target in targets])
 
 
 def write(folder, files):

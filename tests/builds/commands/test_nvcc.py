@@ -88,7 +88,9 @@ def hold_to_dry_run(arguments, folder):
 
 
 def comparable(host):
-    inputs = [(one.spelling, *one[3:]) for one in host.inputs if not one.spelling.endswith("dlink.o")]
+    inputs = [
+        (one.spelling, one.group, one.whole, one.static) for one in host.inputs if not one.spelling.endswith("dlink.o")
+    ]
     return host._replace(inputs=inputs, folders=[one.spelling for one in host.folders], command=())
 
 
