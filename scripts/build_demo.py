@@ -18,9 +18,9 @@ from linkscope.toolchain.installations import users_installation
 
 PROJECT = Path(__file__).parent.parent / "demo_project"
 LESSONS = "header-function diamond host-twin registered-twice size-mismatch link-order weak-copy one-target".split()
-PROGRAM = "app"  # a step's pack `NAME.zip` is the Makefile's program NAME instead
+PROGRAM = "app"  # what a lesson's Makefile links, unless a step's pack `NAME.zip` asks for the program NAME
 
-_SOURCES = (".cu", ".cuh", ".cpp", ".h", ".txt", "Makefile")
+_SOURCE_ENDINGS = (".cu", ".cuh", ".cpp", ".h", ".txt", "Makefile")
 
 
 def make(folder: Path, *arguments: str) -> str:
@@ -56,7 +56,7 @@ def link_of(folder: Path, program: str = PROGRAM) -> Link:
 
 def sources_in(folder: Path) -> Iterator[str]:
     own = (path for path in folder.rglob("*") if "build" not in path.relative_to(folder).parts)
-    return (str(path) for path in own if path.name.endswith(_SOURCES))
+    return (str(path) for path in own if path.name.endswith(_SOURCE_ENDINGS))
 
 
 def pack_lesson(folder: Path, output: Path) -> None:

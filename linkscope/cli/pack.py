@@ -5,18 +5,27 @@ from __future__ import annotations
 import argparse
 import os
 
+from linkscope.cli.output import write
 from linkscope.cli.workspace import open_workspace
 from linkscope.formats.names import printable
+from linkscope.packs.destination import check_destination
+from linkscope.packs.lesson import packs_named_by
 from linkscope.packs.writer import write_pack
 from linkscope.store.small_files import MEBIBYTE
 
+_SMALLEST_SIZE_SHOWN = 0.1  # "0.0 MiB" would look like a failure
+
 
 def run(args: argparse.Namespace) -> int:
-    analyst, result, _ = open_workspace(args).most_urgent()
-    sources = analyst.source_files(result.edits) if args.sources else []
-    write_pack(args.output, analyst.link, result.edits, analyst.store, sources, args.lesson or "")
-    size = os.path.getsize(args.output) / MEBIBYTE
-    print(printable(f"Packed the link of {analyst.link.name} into {args.output} ({max(size, 0.1):.1f} MiB)."))
+    lesson = args.lesson or ""
+    # A large build takes a while to read, so a wrong name is refused first.
+    check_destination(args.output, [*args.targets, *packs_named_by(lesson)])
+    analysis = open_workspace(args).most_urgent()
+    analyst, edits = analysis.analyst, analysis.result.edits
+    sources = analyst.source_files(edits) if args.sources else []
+    write_pack(args.output, analyst.link, edits, analyst.store, sources, lesson)
+    size = max(os.path.getsize(args.output) / MEBIBYTE, _SMALLEST_SIZE_SHOWN)
+    write(printable(f"Packed the link of {analyst.link.name} into {args.output} ({size:.1f} MiB).") + "\n")
     held = "compiled code and source files" if sources else "compiled code, but no source files"
-    print(f"It holds {held}. Share it only with those who may have that code.")
+    write(f"It holds {held}. Share it only with those who may have that code.\n")
     return 0

@@ -3,39 +3,45 @@
 from __future__ import annotations
 
 import os
+import re
 import zipfile
 from typing import NamedTuple
 
 from linkscope.errors import LinkScopeError
 from linkscope.packs.lesson import read_lesson
-from linkscope.packs.reader import LESSON
+from linkscope.packs.zip_file import LESSON
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 DEFAULT = "demo"
 
+_LESSON_FILE = re.compile(r"(?P<number>\d+)-(?P<name>.+)\.zip")
 
-class LessonInfo(NamedTuple):
+
+class BundledLesson(NamedTuple):
+    number: int  # from 1
     name: str
     title: str
     path: str
 
 
-def lessons() -> list[LessonInfo]:
-    """In the order in which they are taught and numbered, from 1."""
-    files = [file.partition("-") for file in os.listdir(FOLDER) if file[0].isdigit()]
+def lessons() -> list[BundledLesson]:
+    """In the order in which they are taught."""
     found = []
-    for number, dash, name in sorted(files, key=lambda parts: int(parts[0])):
-        with zipfile.ZipFile(path := os.path.join(FOLDER, number + dash + name)) as archive:
-            found.append(LessonInfo(name.removesuffix(".zip"), read_lesson(archive.read(LESSON), path).title, path))
-    return found
+    for file_name in os.listdir(FOLDER):
+        if parts := _LESSON_FILE.fullmatch(file_name):
+            path = os.path.join(FOLDER, file_name)
+            with zipfile.ZipFile(path) as archive:
+                title = read_lesson(archive.read(LESSON), path).title
+            found.append(BundledLesson(int(parts["number"]), parts["name"], title, path))
+    return sorted(found, key=lambda lesson: lesson.number)
 
 
 def path_of(name_or_number: str | int | None = DEFAULT) -> str:
     if name_or_number in (DEFAULT, None):
         return os.path.join(FOLDER, f"{DEFAULT}.zip")
-    numbered = list(enumerate(lessons(), 1))
-    for number, lesson in numbered:
-        if str(name_or_number) in (lesson.name, str(number)):
+    bundled = lessons()
+    for lesson in bundled:
+        if str(name_or_number) in (lesson.name, str(lesson.number)):
             return lesson.path
-    listing = "".join(f"\n  {number}  {lesson.name:<18}{lesson.title}" for number, lesson in numbered)
+    listing = "".join(f"\n  {lesson.number}  {lesson.name:<18}{lesson.title}" for lesson in bundled)
     raise LinkScopeError(f"there is no lesson '{name_or_number}'; the lessons are:{listing}")

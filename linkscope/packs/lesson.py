@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import os
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from linkscope.errors import LinkScopeError
-from linkscope.packs.json_fields import listed, plain, record, text
+from linkscope.packs import schema
+from linkscope.packs.schema import PackedLesson, PackedOneStepLesson, PackedQuestion, PackedStep, SchemaError
+from linkscope.store.small_files import read_bytes
 
-Edits = tuple[tuple[str, str], ...]  # actions with their arguments
+
+class StoredEdit(NamedTuple):
+    """An edit as a pack or a lesson spells it, before it is known to be one."""
+
+    action: str
+    argument: str
 
 
 class Question(NamedTuple):
@@ -19,58 +26,92 @@ class Question(NamedTuple):
     mended: str = ""  # the pack of the build after the change to its source
 
 
-class Step(NamedTuple):
+class LessonStep(NamedTuple):
     goal: str
     explanation: str
     hints: tuple[str, ...] = ()
     pack: str = ""  # the step's build, unless that is the pack which holds the lesson
-    edits: Edits = ()  # in place from the start
-    solution: Edits = ()  # to follow `edits`
+    edits: tuple[StoredEdit, ...] = ()  # in place from the start
+    solution: tuple[StoredEdit, ...] = ()  # to follow `edits`
     forbidden: tuple[str, ...] = ()  # actions by which the student would dodge the problem
     question: Question | None = None
 
 
 class Lesson(NamedTuple):
     title: str
-    steps: tuple[Step, ...]
+    steps: tuple[LessonStep, ...]
 
     @property
     def packs(self) -> list[str]:
-        named = (name for step in self.steps for name in (step.pack, step.question and step.question.mended))
-        return list(dict.fromkeys(filter(None, named)))
+        """The further packs that the steps name, each once."""
+        names = []
+        for step in self.steps:
+            if step.pack:
+                names.append(step.pack)
+            if step.question and step.question.mended:
+                names.append(step.question.mended)
+        return list(dict.fromkeys(names))
 
 
-def read_edit(data: Any) -> tuple[str, str]:
-    action, _, argument = text(data).partition(" ")
-    return action, argument
+def read_edits(texts: Iterable[str]) -> tuple[StoredEdit, ...]:
+    edits = []
+    for text in texts:
+        action, _, argument = text.partition(" ")
+        edits.append(StoredEdit(action, argument))
+    return tuple(edits)
+
+
+def packs_named_by(path: str) -> list[str]:
+    """The packs that a lesson.json names, which lie beside it. An empty path is no lesson."""
+    if not path:
+        return []
+    return [os.path.join(os.path.dirname(path), name) for name in read_lesson(read_bytes(path), path).packs]
 
 
 def read_lesson(content: bytes, name: str, locate: Callable[[str], str] = str) -> Lesson:
-    """`locate` gives the path of a pack that the lesson names."""
-
-    def pack(data: Any) -> str:
-        if "/" in text(data) or not data.endswith(".zip"):
-            raise ValueError(f"'{data}' is not the name of a .zip file in the lesson's folder")
-        return locate(data)
-
-    edits, question = listed(read_edit), record(Question, choices=listed(text), mended=pack)
-    step = record(Step, pack=pack, edits=edits, solution=edits, question=question)
+    """`name` is for messages. `locate` gives the path of a pack that the lesson names."""
     try:
-        data = plain(dict)(json.loads(content))
-        if "steps" not in data:
-            data = {key: data.pop(key) for key in data.keys() & {"title"}} | {"steps": [data]}
-        lesson = record(Lesson, steps=listed(step))(data)
-        _check(lesson)
-    except (ValueError, TypeError, RecursionError) as error:
+        packed = _validated(schema.parse_json(content))
+        return Lesson(packed.title, tuple(_read_step(step, locate) for step in packed.steps))
+    except SchemaError as error:
         raise LinkScopeError(f"{name}: not a valid lesson: {error}") from error
+
+
+def _validated(data: object) -> PackedLesson:
+    if isinstance(data, dict) and "steps" not in data:
+        only_step = schema.validate(data, PackedOneStepLesson)
+        return PackedLesson(only_step.title, (only_step,))
+    lesson = schema.validate(data, PackedLesson)
+    if not lesson.steps:
+        raise SchemaError("it has no steps")
     return lesson
 
 
-def _check(lesson: Lesson) -> None:
-    if not lesson.steps:
-        raise ValueError("it has no steps")
-    for step in lesson.steps:
-        if not step.solution and not step.question:
-            raise ValueError("a step needs a 'solution' or a 'question'")
-        if step.question and step.question.answer not in step.question.choices:
-            raise ValueError("the 'answer' must repeat one of the 'choices'")
+def _read_step(step: PackedStep, locate: Callable[[str], str]) -> LessonStep:
+    pack = _pack_path(step.pack, locate)
+    if not step.solution and not step.question:
+        raise SchemaError("a step needs a 'solution' or a 'question'")
+    return LessonStep(
+        goal=step.goal,
+        explanation=step.explanation,
+        hints=step.hints,
+        pack=pack,
+        edits=read_edits(step.edits),
+        solution=read_edits(step.solution),
+        forbidden=step.forbidden,
+        question=_read_question(step.question, locate) if step.question else None,
+    )
+
+
+def _read_question(question: PackedQuestion, locate: Callable[[str], str]) -> Question:
+    if question.answer not in question.choices:
+        raise SchemaError("the 'answer' must repeat one of the 'choices'")
+    return Question(question.text, question.choices, question.answer, _pack_path(question.mended, locate))
+
+
+def _pack_path(name: str, locate: Callable[[str], str]) -> str:
+    if not name:
+        return ""
+    if "/" in name or not name.endswith(".zip"):
+        raise SchemaError(f"'{name}' is not the name of a .zip file in the lesson's folder")
+    return locate(name)

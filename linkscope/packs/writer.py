@@ -2,43 +2,37 @@
 
 from __future__ import annotations
 
-import json
 import os
-import shutil
-import tempfile
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from linkscope.builds.paths import is_within
+from linkscope.cleanup import temporary_folder
 from linkscope.errors import LinkScopeError
-from linkscope.formats.archive_writer import thin_archive
 from linkscope.link.edits import Action, Edit
 from linkscope.link.model import Kind, Verdict
 from linkscope.link.result import Result
 from linkscope.link.simulate import Simulator
-from linkscope.model.links import Link, Records, Scope
-from linkscope.packs.contents import Contents
-from linkscope.packs.json_fields import dump
-from linkscope.packs.lesson import Lesson, read_lesson
-from linkscope.packs.places import Places
-from linkscope.packs.reader import (
-    LESSON,
-    MANIFEST,
-    VERSION,
-    PackedFile,
-    entry_name,
-    lesson_entry_name,
-    open_pack,
-    unpack,
-)
-from linkscope.packs.records import Answers, FileRecord
+from linkscope.model.links import LibraryFolder, Link, Scope
+from linkscope.packs import schema
+from linkscope.packs.contents import PackContents, choose_contents
+from linkscope.packs.destination import cannot_write, check_destination
+from linkscope.packs.file_entries import FileEntries, refuse_changed
+from linkscope.packs.lesson import Lesson, StoredEdit, packs_named_by
+from linkscope.packs.link_fields import pack_link
+from linkscope.packs.path_map import PathMap
+from linkscope.packs.reader import open_pack, unpack
+from linkscope.packs.records import pack_records
+from linkscope.packs.redaction import redact_edit_argument, redact_link
+from linkscope.packs.summaries import LibrarySummaries
+from linkscope.packs.zip_file import LESSON, MANIFEST, lesson_entry
 from linkscope.store.small_files import read_bytes
 from linkscope.store.store import File, Store
 
-README = """\
-This pack holds compiled code: the objects and libraries of one CUDA link{sources}.
+_README = """\
+This pack holds compiled code: the objects and libraries of one CUDA link{and_sources}.
 Share it only with those who may have that code. Open it with `linkscope FILE.zip`.
 """
 
@@ -51,153 +45,134 @@ def write_pack(
         raise LinkScopeError(f"a lesson's starting edits belong under 'edits' in {lesson}, not in flags")
     simulator = Simulator(link, store)
     results = [simulator.simulate(edits[:count]) for count in range(len(edits) + 1)]
-    contents = Contents(results, simulator.files)
+    contents = choose_contents(results, simulator.files)
+    source_files = [store.file(source) for source in _shareable(sources, contents.library_folders)]
+    files = [*contents.held.values(), *contents.described.values(), *source_files]
+    lesson_packs = packs_named_by(lesson)
+    inputs = [*(file.path for file in files), *lesson_packs]
+    check_destination(path, inputs)
+    destination = os.path.realpath(path)
     try:
-        # Beside the output, so that the last step is a rename.
-        with tempfile.TemporaryDirectory(dir=os.path.dirname(os.path.abspath(path)), prefix=".linkscope-") as folder:
+        # Beside the destination, so that the last step is a rename.
+        with temporary_folder(".linkscope-", os.path.dirname(destination)) as folder:
             draft = os.path.join(folder, "draft.zip")
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-                _Writer(archive, results, contents, store).write(sources)
+                _write_build(archive, results, contents, source_files, store)
                 if lesson:
-                    _add_lesson(archive, lesson)
-            _check(draft, results, os.path.join(os.path.realpath(folder), "check"))
-            os.replace(draft, path)
+                    _write_lesson(archive, lesson, lesson_packs)
+            refuse_changed(files)
+            _check_draft(draft, results, os.path.join(folder, "unpacked"))
+            check_destination(path, inputs)  # a running build may have made it since
+            os.replace(draft, destination)
     except OSError as error:
-        raise LinkScopeError(f"{path}: the pack cannot be written: {error.strerror}") from error
+        raise cannot_write(path, error) from error
 
 
-def as_edits(pairs: Iterable[tuple[str, str]]) -> list[Edit]:
+def as_edits(stored: Iterable[tuple[str, str]]) -> list[Edit]:
     """The edits of a pack or a lesson."""
+    return [Edit(_as_action(action), argument) for action, argument in stored]
+
+
+def _as_action(word: str) -> Action:
     actions: dict[str, Action] = {action: action for action in get_args(Action)}
-    try:
-        return [Edit(actions[action], argument) for action, argument in pairs]
-    except KeyError as error:
-        raise LinkScopeError(f"{error} is not an edit; the edits are {', '.join(actions)}") from None
+    if word not in actions:
+        raise LinkScopeError(f"'{word}' is not an edit; the edits are {', '.join(actions)}")
+    return actions[word]
 
 
-class _Writer:
-    def __init__(self, archive: zipfile.ZipFile, results: Sequence[Result], contents: Contents, store: Store) -> None:
-        self._archive, self._results, self._contents, self._store = archive, results, contents, store
-        self._link = results[0].link
-        self._places = Places(self._link, contents.folders)
-        self._files: dict[str, PackedFile] = {}
-        self._identities: dict[tuple[int, int], str] = {}
+def _shareable(sources: Iterable[str], library_folders: Sequence[LibraryFolder]) -> list[str]:
+    """Without the system's headers and the toolkit's, which lie beside its libraries."""
+    installed = ["/usr/include"]
+    for folder in library_folders:
+        if folder.scope is Scope.TOOLKIT:
+            installed.append(os.path.realpath(f"{os.path.dirname(folder.path)}/include"))
 
-    def write(self, sources: Iterable[str]) -> None:
-        contents, places = self._contents, self._places
-        sources = sorted(filter(self._is_shareable, set(sources)))
-        self._archive.writestr("README.txt", README.format(sources=", and source files" * bool(sources)))
-        for file in (*contents.held.values(), *contents.described.values(), *map(self._store.file, sources)):
-            self._add(file)
-        present = [folder.path for folder in contents.folders if self._store.listing(folder.path) is not None]
-        manifest = {
-            "linkscope_pack": VERSION,
-            "link": dump(places.link()),
-            "edits": [" ".join(filter(None, edit)) for edit in self._edits()],
-            "records": dump(self._answers(self._link.records, set(sources))),
-            "folders": sorted(set(map(places.of_folder, (self._link.folder, *present)))),
-            "files": dump(self._files.values()),
-            "toolkit_lacks_lto": any(
-                fault.kind is Kind.NO_LTO_LIBRARY for one in self._results for fault in one.faults
-            ),
-        }
-        self._archive.writestr(MANIFEST, json.dumps(manifest, separators=(",", ":")))
+    def is_installed(source: str) -> bool:
+        return any(is_within(os.path.realpath(source), headers) for headers in installed)
 
-    def _is_shareable(self, source: str) -> bool:
-        """The toolkit's headers lie beside its libraries."""
-        toolkit = (os.path.dirname(folder.path) for folder in self._contents.folders if folder.scope is Scope.TOOLKIT)
-        installed = ("/usr/include", *(os.path.realpath(f"{top}/include") for top in toolkit))
-        return os.path.isfile(source) and not any(is_within(os.path.realpath(source), top) for top in installed)
-
-    def _add(self, file: File) -> None:
-        place = self._places.of(file.path)
-        if place in self._files:
-            return
-        packed = PackedFile(place, file.stamp.modified if file.stamp else 0)
-        if file.stamp and (first := self._identities.setdefault(file.stamp[:2], place)) != place:
-            packed = PackedFile(place, same_as=first)
-        elif file.path in self._contents.described:
-            packed = packed._replace(facts=self._contents.facts(file))
-        elif file.kind == "thin" and not file.error:
-            members = [(self._thin_name(place, unit.member, unit.path), unit.span[1]) for unit in file.units]
-            self._archive.writestr(entry_name(place), thin_archive(members))
-        else:
-            with open(file.path, "rb") as source, self._archive.open(entry_name(place), "w", force_zip64=True) as copy:
-                shutil.copyfileobj(source, copy)
-        self._files[place] = packed
-
-    def _thin_name(self, archive_place: str, member: str, path: str) -> str:
-        """A name with a slash keeps one, since nvlink fails on it."""
-        name = os.path.relpath("/" + self._places.of(path), os.path.dirname("/" + archive_place))
-        return f"./{name}" if "/" in member and "/" not in name else name
-
-    def _edits(self) -> Iterable[Edit]:
-        for before, after in zip(self._results, self._results[1:]):
-            edit = after.edits[-1]
-            added = _paths(after.link) - _paths(before.link) if edit.action == "add" else Counter()
-            yield self._places.edit(edit, next(iter(added), ""))
-
-    def _answers(self, records: Records, sources: set[str]) -> Answers:
-        places, packed = self._places, self._contents.held | self._contents.described
-        members = (member for archive in packed for member in records.objects_in(archive))
-        files = {}
-        for path in dict.fromkeys((*packed, *members, *(line.output for line in self._link.lines if line.output))):
-            headers = [header for header in records.headers_of(path) if places.is_own(header) or header in sources]
-            seconds = records.seconds_to_build(path)
-            files[places.of(path)] = FileRecord(
-                places.of(records.source_of(path) or ""),
-                tuple(map(places.of, headers)),
-                None if seconds is None else float(seconds),
-                tuple(map(places.of, records.objects_in(path))),
-                records.target_of(path) or "",
-            )
-        return Answers(
-            records.system,
-            records.root and places.of_folder(records.root),
-            records.source_root and places.of_folder(records.source_root),
-            {place: record for place, record in files.items() if record != FileRecord()},
-            records.library_graph(),
-            tuple(places.of(path) for path in records.products() if path in packed),
-            places.origins(),
-        )
+    return sorted({source for source in sources if os.path.isfile(source) and not is_installed(source)})
 
 
-def _paths(link: Link) -> Counter[str]:
+def _write_build(
+    archive: zipfile.ZipFile, results: Sequence[Result], contents: PackContents, sources: Sequence[File], store: Store
+) -> None:
+    link = results[0].link
+    paths = PathMap.of(link, contents.library_folders)
+    archive.writestr("README.txt", _README.format(and_sources=", and source files" if sources else ""))
+    entries = FileEntries(archive, paths)
+    summaries = LibrarySummaries(contents, results)
+    for file in contents.held.values():
+        if file.path not in contents.described:
+            entries.add(file)
+    for file in contents.described.values():
+        entries.add(file, summaries.of(file))
+    for file in sources:
+        entries.add(file)
+    existing = [folder.path for folder in contents.library_folders if store.listing(folder.path) is not None]
+    manifest = schema.PackManifest(
+        linkscope_pack=schema.VERSION,
+        link=pack_link(redact_link(link, paths)),
+        edits=tuple(_pack_edit(before, after, paths) for before, after in zip(results, results[1:])),
+        records=pack_records(link, contents.held | contents.described, {file.path for file in sources}, paths),
+        folders=tuple(sorted({paths.folder(folder) for folder in (link.folder, *existing)})),
+        files=entries.listed,
+        toolkit_lacks_lto=any(fault.kind is Kind.NO_LTO_LIBRARY for result in results for fault in result.faults),
+    )
+    archive.writestr(MANIFEST, schema.encode(manifest))
+
+
+def _pack_edit(before: Result, after: Result, paths: PathMap) -> str:
+    """The edit that leads from one state to the next."""
+    edit = after.edits[-1]
+    added = list(_input_paths(after.link) - _input_paths(before.link))
+    if edit.action == "add" and added:
+        argument = paths.from_link_folder(paths.file(added[0]))
+    else:
+        argument = redact_edit_argument(edit.argument, before.link, paths)
+    return f"{edit.action} {argument}" if argument else edit.action
+
+
+def _input_paths(link: Link) -> Counter[str]:
     return Counter(given.path for line in link.lines for given in line.inputs if given.path)
 
 
-def _add_lesson(archive: zipfile.ZipFile, path: str) -> None:
-    content = read_bytes(path)
-    archive.writestr(LESSON, content)
-    for name in read_lesson(content, path).packs:
-        archive.writestr(lesson_entry_name(name), read_bytes(os.path.join(os.path.dirname(path), name)))
+def _write_lesson(archive: zipfile.ZipFile, path: str, packs: Iterable[str]) -> None:
+    archive.writestr(LESSON, read_bytes(path))
+    for pack in packs:
+        archive.writestr(lesson_entry(os.path.basename(pack)), read_bytes(pack))
 
 
-def _check(draft: str, results: Sequence[Result], folder: str) -> None:
+def _check_draft(draft: str, results: Sequence[Result], folder: str) -> None:
     store = Store()
-    pack = unpack(draft, store, folder)
+    try:
+        pack = unpack(draft, store, folder)
+    except schema.SchemaError as error:
+        raise AssertionError(f"the pack that was just written does not open: {error}") from error
     simulator = Simulator(pack.link, store)
-    for result, edits in ((results[0], []), (results[-1], as_edits(pack.edits))):
-        if _outcome(simulator.simulate(edits)) != _outcome(result):
-            raise LinkScopeError("no pack was written: it would not give the same findings as the build. Report this.")
+    unedited, edited = simulator.simulate(), simulator.simulate(as_edits(pack.edits))
+    if not _has_same_outcome(unedited, results[0]) or not _has_same_outcome(edited, results[-1]):
+        raise LinkScopeError("no pack was written: it would not give the same findings as the build. Report this.")
     if pack.lesson:
         _check_lesson(pack.lesson, simulator)
 
 
-def _outcome(result: Result) -> object:
-    return result.verdicts, Counter((fault.kind, fault.symbol, fault.stage, fault.target) for fault in result.faults)
+def _has_same_outcome(packed: Result, original: Result) -> bool:
+    def faults(result: Result) -> Counter[object]:
+        return Counter((fault.kind, fault.symbol, fault.stage, fault.target) for fault in result.faults)
+
+    return packed.verdicts == original.verdicts and faults(packed) == faults(original)
 
 
-def _check_lesson(lesson: Lesson, own: Simulator) -> None:
-    def simulator_of(path: str) -> Simulator:
+def _check_lesson(lesson: Lesson, own_build: Simulator) -> None:
+    def links(pack: str, edits: Sequence[StoredEdit]) -> bool:
         store = Store()
-        return Simulator(open_pack(path, store).link, store) if path else own
+        simulator = Simulator(open_pack(pack, store).link, store) if pack else own_build
+        return simulator.simulate(as_edits(edits)).verdict is Verdict.LINKS
 
     for number, step in enumerate(lesson.steps, 1):
-        as_edits((action, "") for action in step.forbidden)
-        ends = {"solution": (step.pack, (*step.edits, *step.solution))} if step.solution else {}
-        if step.question and step.question.mended:
-            ends["mended build"] = (step.question.mended, ())
-        for name, (pack, edits) in ends.items():
-            if simulator_of(pack).simulate(as_edits(edits)).verdict is not Verdict.LINKS:
-                raise LinkScopeError(f"step {number} of the lesson: its {name} does not link")
+        for action in step.forbidden:
+            _as_action(action)  # refuses one that is misspelled
+        if step.solution and not links(step.pack, (*step.edits, *step.solution)):
+            raise LinkScopeError(f"step {number} of the lesson: its solution does not link")
+        if step.question and step.question.mended and not links(step.question.mended, ()):
+            raise LinkScopeError(f"step {number} of the lesson: its mended build does not link")

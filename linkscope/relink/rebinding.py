@@ -1,7 +1,7 @@
 """A copy of an object in which some device symbols are bound differently, for the real nvlink to judge.
 
 The patched image goes back into its fatbin uncompressed. The fatbin grows, so it moves to the end of the host object,
-and the section table follows it. The host code, and what it says that it uses, stay as they were.
+and its section header follows it. The host code, and what it says that it uses, stay as they were.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from linkscope.errors import FormatError
 from linkscope.formats import elf
@@ -19,20 +19,56 @@ from linkscope.formats.region import Region, text_of
 
 Bindings = Mapping[str, Literal["weak", "local"]]
 
+
+class _HeaderField(NamedTuple):
+    """A number in a header."""
+
+    offset: int
+    format: str
+
+    def read(self, data: bytes | bytearray, header: int = 0) -> int:
+        return int(struct.unpack_from(self.format, data, header + self.offset)[0])
+
+    def write(self, data: bytearray, value: int, header: int = 0) -> None:
+        struct.pack_into(self.format, data, header + self.offset, value)
+
+
+_ALIGNMENT = 8
+
+# ELF64
+_E_SHOFF = _HeaderField(40, "<Q")
+_SH_OFFSET = _HeaderField(24, "<Q")
+_SH_SIZE = _HeaderField(32, "<Q")
+_ST_INFO = _HeaderField(4, "B")  # the binding in its upper half, and the type in its lower
+_SECTION_HEADER_SIZE = 64
+_SYMBOL_SIZE = 24
 _SHT_SECOND_SYMTAB = 0x70000085  # sm_100 and later describe everything twice
 _ELF_BINDINGS = {"weak": elf.STB_WEAK, "local": elf.STB_LOCAL}
-_PTX_LINKAGE = re.compile(
-    r"\.(visible|weak|extern(?!\s+\.(?:func|entry)))\s+(\.(?:entry|func|global|const|shared)\b[^;{=]*)"
+
+# A fatbin's header, and that of each of its entries
+_FATBIN_HEADER_SIZE = _HeaderField(6, "<H")
+_FATBIN_SIZE = _HeaderField(8, "<Q")
+_ENTRY_HEADER_SIZE = _HeaderField(4, "<I")
+_PAYLOAD_SIZE = _HeaderField(8, "<Q")
+_COMPRESSED_SIZE = _HeaderField(16, "<I")
+_FLAGS = _HeaderField(40, "<Q")
+_UNCOMPRESSED_SIZE = _HeaderField(56, "<Q")
+_LZ4_FLAG, _ZSTD_FLAG = 0x2000, 0x8000
+
+# The kernels, variables and constants that host code uses: those with external linkage, and those with internal.
+_HOST_USE_SECTIONS = {".nvHRKE": ".nvHRKI", ".nvHRDE": ".nvHRDI", ".nvHRCE": ".nvHRCI"}
+
+_PTX_DECLARATION = re.compile(
+    r"\.(?P<linkage>visible|weak|extern(?!\s+\.(?:func|entry)))\s+"
+    r"(?P<rest>\.(?:entry|func|global|const|shared)\b[^;{=]*)"
 )
 _PTX_NAME = re.compile(r"(?<![.\w$])[A-Za-z_$][\w$]*")
-_SIZES, _FLAGS = struct.Struct("<4xIQ"), struct.Struct("<40xQ")
-_COMPRESSED = 0x2000 | 0x8000
 
 
 def rebound(original: Region, image: Image, bindings: Bindings) -> bytes:
     patch = _patched_cubin if image.kind == "cubin" else _patched_ptx
     code = patch(fatbin.unpacked(original, image), bindings)
-    if image.size == original.size:
+    if image.size == original.size:  # a bare cubin or PTX file
         return code
     if image.window:
         raise FormatError("its code is compressed as a group, by nvcc --concat")
@@ -41,54 +77,75 @@ def rebound(original: Region, image: Image, bindings: Bindings) -> bytes:
     host = elf.Elf(original)
     if not (indexes := host.named("__nv_relfatbin")):
         raise FormatError("its device code is not laid out as nvcc's is")
-    section = _with_payload(host.data(indexes[0]), image.offset - host.offsets[indexes[0]], code)
-    data = _with_section(original.whole(), indexes[0], section)
-    # nvlink looks for a local symbol only in the lists of what has internal linkage.
-    for kind in "KDC" if "local" in bindings.values() else "":
-        for external, internal in zip(host.named(f".nvHR{kind}E"), host.named(f".nvHR{kind}I")):
-            if (used := host.data(external)).strip(b"\0"):
+    index = indexes[0]
+    section = _with_payload(host.data(index), image.offset - host.offsets[index], code)
+    data = _with_section(original.whole(), index, section)
+    if "local" in bindings.values():
+        data = _with_host_uses_internal(data, host)
+    return data
+
+
+def _with_host_uses_internal(data: bytes, host: elf.Elf) -> bytes:
+    """nvlink looks for a local symbol only in the lists of what has internal linkage."""
+    for external_name, internal_name in _HOST_USE_SECTIONS.items():
+        for external, internal in zip(host.named(external_name), host.named(internal_name)):
+            used = host.data(external)
+            if used.strip(b"\0"):
                 data = _with_section(data, internal, host.data(internal).lstrip(b"\0") + used)
     return data
 
 
 def _patched_cubin(region: Region, bindings: Bindings) -> bytes:
     cubin, data = elf.Elf(region), bytearray(region.whole())
-    for kind in (elf.SHT_SYMTAB, _SHT_SECOND_SYMTAB):
-        if table := cubin.symbols(kind):
-            start = cubin.offsets[cubin.of_type(kind)[0]]
-            for row, name in enumerate(table.names(list(range(len(table.infos))))):
-                if name in bindings:
-                    data[start + 24 * row + 4] = _ELF_BINDINGS[bindings[name]] << 4 | table.infos[row] & 0xF
+    for section_type in (elf.SHT_SYMTAB, _SHT_SECOND_SYMTAB):
+        if not (table := cubin.symbols(section_type)):
+            continue
+        start = cubin.offsets[cubin.of_type(section_type)[0]]
+        all_rows = list(range(len(table.infos)))
+        for row, name in enumerate(table.names(all_rows)):
+            if name in bindings:
+                binding, symbol_type = _ELF_BINDINGS[bindings[name]], table.infos[row] & 0xF
+                _ST_INFO.write(data, binding << 4 | symbol_type, start + row * _SYMBOL_SIZE)
     return bytes(data)
 
 
 def _patched_ptx(region: Region, bindings: Bindings) -> bytes:
-    def relinked(found: re.Match[str]) -> str:
-        name = next(filter(bindings.__contains__, _PTX_NAME.findall(found[2])), None)
-        if name is None:
-            return found[0]
-        if found[1] == "extern":  # a local variable has to be defined, with a size
-            return found[2].replace("[]", "[1]")
-        return ".weak " * (bindings[name] == "weak") + found[2]
+    def with_new_linkage(declaration: re.Match[str]) -> str:
+        rest = declaration["rest"]
+        names = [name for name in _PTX_NAME.findall(rest) if name in bindings]
+        if not names:
+            return declaration[0]
+        if declaration["linkage"] == "extern":  # a local variable has to be defined, with a size
+            return rest.replace("[]", "[1]")
+        return f".weak {rest}" if bindings[names[0]] == "weak" else rest
 
-    return _PTX_LINKAGE.sub(relinked, text_of(region.whole())).encode("ascii", "surrogateescape")
+    return _PTX_DECLARATION.sub(with_new_linkage, text_of(region.whole())).encode("ascii", "surrogateescape")
 
 
-def _with_payload(containers: bytes, offset: int, code: bytes) -> bytes:
-    """nvlink reads the first container only."""
-    start = int.from_bytes(containers[6:8], "little")
-    while start + (sizes := _SIZES.unpack_from(containers, start))[0] != offset:
-        start += sum(sizes)
-    code += bytes(-len(code) % 8)
-    data = bytearray(containers[:offset] + code + containers[offset + sizes[1] :])
-    struct.pack_into("<Q", data, 8, int.from_bytes(containers[8:16], "little") + len(code) - sizes[1])
-    struct.pack_into("<QI", data, start + 8, len(code), 0)
-    struct.pack_into("<Q", data, start + 40, _FLAGS.unpack_from(containers, start)[0] & ~_COMPRESSED)
-    struct.pack_into("<Q", data, start + 56, 0)
+def _with_payload(fatbins: bytes, offset: int, code: bytes) -> bytes:
+    """Put `code` in place of the payload at `offset`. That is in the first fatbin, as nvlink reads no other."""
+    entry = _FATBIN_HEADER_SIZE.read(fatbins)
+    while (payload := entry + _ENTRY_HEADER_SIZE.read(fatbins, entry)) != offset:
+        entry = payload + _PAYLOAD_SIZE.read(fatbins, entry)
+    old_size = _PAYLOAD_SIZE.read(fatbins, entry)
+    code = _padded(code)
+    data = bytearray(fatbins[:offset] + code + fatbins[offset + old_size :])
+    _FATBIN_SIZE.write(data, _FATBIN_SIZE.read(fatbins) - old_size + len(code))
+    _PAYLOAD_SIZE.write(data, len(code), entry)
+    _COMPRESSED_SIZE.write(data, 0, entry)
+    _UNCOMPRESSED_SIZE.write(data, 0, entry)
+    _FLAGS.write(data, _FLAGS.read(fatbins, entry) & ~(_LZ4_FLAG | _ZSTD_FLAG), entry)
     return bytes(data)
 
 
-def _with_section(host: bytes, index: int, section: bytes) -> bytes:
-    data = bytearray(host + bytes(-len(host) % 8))
-    struct.pack_into("<QQ", data, int.from_bytes(host[40:48], "little") + 64 * index + 24, len(data), len(section))
-    return bytes(data + section)
+def _with_section(host: bytes, index: int, content: bytes) -> bytes:
+    """Append the section's new content to the file, and point its header there."""
+    data = bytearray(_padded(host))
+    header = _E_SHOFF.read(host) + index * _SECTION_HEADER_SIZE
+    _SH_OFFSET.write(data, len(data), header)
+    _SH_SIZE.write(data, len(content), header)
+    return bytes(data + content)
+
+
+def _padded(data: bytes) -> bytes:
+    return data + bytes(-len(data) % _ALIGNMENT)

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from linkscope.errors import FormatError, LinkScopeError
 from linkscope.formats.archive_writer import full_archive, thin_archive
@@ -17,99 +18,132 @@ from linkscope.link.model import Module
 from linkscope.link.nvlink import Run
 from linkscope.link.result import Result
 from linkscope.model.links import DeviceLink, Input, LibraryFolder, Role, Scope
-from linkscope.packs.facts import StandIn
 from linkscope.relink import rebinding
 from linkscope.store.store import File, Store, Unit
 
-_SHELF = re.compile(r"(staged-\d+-\w*)(/?)")
+_SUBFOLDER = re.compile(r"(?P<name>staged-\d+-\w*)(?P<slash>/?)")
 
 
-class Stage:
-    """For one target. Raises LinkScopeError if the what-if cannot be laid out."""
+class StagedLine(NamedTuple):
+    words: list[str]  # for nvlink
+    library_path: list[str]  # for its LIBRARY_PATH
+
+
+class _UnitKey(NamedTuple):
+    """The same for one object in any store. The staging folder reads the files afresh, through a store of its own."""
+
+    path: str
+    member: str
+    span: tuple[int, int]
+
+    @classmethod
+    def of(cls, unit: Unit) -> _UnitKey:
+        return cls(unit.path, unit.member, unit.span)
+
+
+class StagingFolder:
+    """The inputs for one target. Raises LinkScopeError if the what-if cannot be laid out."""
 
     def __init__(self, folder: str, result: Result, run: Run, toolkit_folders: Sequence[str]) -> None:
-        self._folder, self._result, self._toolkit_folders = folder, result, toolkit_folders
-        self._store = Store()
-        self._prefixes: dict[str, str] = {}
-        self._archives: dict[tuple[int, int], str] = {}
-        self._dropped = set(map(_identity, result.plan.dropped))
-        self._patched = {_identity(module.entry.unit): module for module in run.table.modules if module.rewritten}
-        self._known = {entry.unit.path: entry.unit for entry in result.entries}
         if run.optimised and result.plan.rewrites:
             raise LinkScopeError("code for link-time optimisation cannot be patched")
+        self._folder = folder
+        self._link_folder = result.link.folder
+        self._toolkit_folders = toolkit_folders
+        self._store = Store()
+        self._original_prefixes: dict[str, str] = {}  # by subfolder
+        self._staged_archives: dict[tuple[int, int], str] = {}  # by device and inode
+        self._dropped = {_UnitKey.of(unit) for unit in result.plan.dropped}
+        self._patched = {_UnitKey.of(module.entry.unit): module for module in run.table.modules if module.rewritten}
+        self._simulated = {entry.unit.path: entry.unit for entry in result.entries}
 
     @property
     def is_patched(self) -> bool:
         return bool(self._patched)
 
-    def lay_out(self, device: DeviceLink) -> tuple[list[str], list[str]]:
-        """The words for nvlink, and the folders for its LIBRARY_PATH."""
+    def lay_out(self, device: DeviceLink) -> StagedLine:
         libraries = [given.library for given in device.inputs if given.library]
-        toolkit = [LibraryFolder(path, os.path.realpath(path), Scope.TOOLKIT) for path in self._toolkit_folders]
-        on_line = [folder for folder in device.folders if folder.scope is Scope.LINE] + toolkit
-        words = [f"-L{self._library_folder(folder, libraries)}" for folder in on_line]
-        words += [self._file(given) if given.path else given.spelling for given in device.inputs]
-        environment = (folder for folder in device.folders if folder.scope is Scope.ENVIRONMENT)
-        return words, [self._library_folder(folder, libraries) for folder in environment]
+        folders = [folder for folder in device.folders if folder.scope is Scope.LINE]
+        folders += [LibraryFolder(path, os.path.realpath(path), Scope.TOOLKIT) for path in self._toolkit_folders]
+        words = [f"-L{self._stage_folder(folder, libraries)}" for folder in folders]
+        words += [self._stage_input(given) if given.path else given.spelling for given in device.inputs]
+        from_environment = [folder for folder in device.folders if folder.scope is Scope.ENVIRONMENT]
+        return StagedLine(words, [self._stage_folder(folder, libraries) for folder in from_environment])
 
-    def relabelled(self, text: str) -> str:
-        def spelled(found: re.Match[str]) -> str:
-            prefix = self._prefixes.get(found[1], found[0])
-            return prefix if found[2] else prefix.removesuffix("/")
+    def with_original_paths(self, text: str) -> str:
+        """A word or a message of nvlink's, with paths spelled as the build spells them."""
 
-        return _SHELF.sub(spelled, text)
+        def original(found: re.Match[str]) -> str:
+            prefix = self._original_prefixes.get(found["name"], found[0])
+            return prefix if found["slash"] else prefix.removesuffix("/")
 
-    def _shelf(self, prefix: str) -> str:
-        """A folder that stands for the part of a spelling before the file's name."""
-        name = f"staged-{len(self._prefixes)}-{DEVICE_RUNTIME * (DEVICE_RUNTIME in prefix)}"
-        self._prefixes[name] = prefix
+        return _SUBFOLDER.sub(original, text)
+
+    def _make_subfolder(self, prefix: str) -> str:
+        """It stands for `prefix`, the part of a spelling before the file's name."""
+        name = f"staged-{len(self._original_prefixes)}-"
+        if DEVICE_RUNTIME in prefix:  # nvlink takes any archive with this word in its path for the device runtime
+            name += DEVICE_RUNTIME
+        self._original_prefixes[name] = prefix
         os.mkdir(os.path.join(self._folder, name))
         return name
 
-    def _file(self, given: Input) -> str:
+    def _stage_input(self, given: Input) -> str:
         if given.role is Role.SOURCE:
             raise LinkScopeError(f"{given.spelling} is compiled on the link line")
-        staged = f"{self._shelf(given.spelling.removesuffix(given.name))}/{given.name}"
-        self._place(given.path, staged)
-        return staged
+        subfolder = self._make_subfolder(given.spelling.removesuffix(given.name))
+        spelling = f"{subfolder}/{given.name}"
+        self._stage_file(given.path, spelling)
+        return spelling
 
-    def _library_folder(self, folder: LibraryFolder, libraries: Sequence[str]) -> str:
-        shelf = self._shelf(folder.spelling + "/")
-        for name in {f"lib{library}{extension}" for library in libraries for extension in (".a", ".so")}:
-            if name in (self._store.listing(folder.path) or ()):
-                self._place(os.path.join(folder.path, name), f"{shelf}/{name}")
-        return shelf
+    def _stage_folder(self, folder: LibraryFolder, libraries: Sequence[str]) -> str:
+        subfolder = self._make_subfolder(folder.spelling + "/")
+        wanted = {f"lib{library}{extension}" for library in libraries for extension in (".a", ".so")}
+        for name in wanted.intersection(self._store.listing(folder.path) or ()):
+            self._stage_file(os.path.join(folder.path, name), f"{subfolder}/{name}")
+        return subfolder
 
-    def _place(self, path: str, staged: str) -> None:
-        staged = os.path.join(self._folder, staged)
-        file = self._store.file(self._source_of(path))
-        if file.is_archive and file.stamp and (first := self._archives.setdefault(file.stamp[:2], staged)) != staged:
-            os.symlink(first, staged)
-        elif (content := self._edited(file)) is None:
+    def _stage_file(self, path: str, spelling: str) -> None:
+        staged = os.path.join(self._folder, spelling)
+        file = self._store.file(self._real_file(path))
+        if file.is_archive and file.stamp:
+            # nvlink reads an archive once however many names it has, so its copies must be one file too.
+            first = self._staged_archives.setdefault((file.stamp.device, file.stamp.inode), staged)
+            if first != staged:
+                os.symlink(first, staged)
+                return
+        content = self._edited_content(file)
+        if content is None:
             os.symlink(file.path, staged)
         else:
-            with open(staged, "xb") as copy:
-                copy.write(content)
+            _write_new_file(staged, content)
 
-    def _source_of(self, path: str) -> str:
+    def _real_file(self, path: str) -> str:
         """The file as it was simulated. For one that a pack only describes, the toolkit may have the real thing."""
-        known, file = self._known.get(path), self._store.file(path)
-        if isinstance(known, StandIn):
-            paths = (os.path.join(folder, os.path.basename(path)) for folder in self._toolkit_folders)
-            if not (real := next(filter(os.path.exists, paths), None)):
-                raise LinkScopeError(f"the pack leaves out {os.path.basename(path)}")
-            return real
-        if known and known.stamp != file.stamp:
+        simulated = self._simulated.get(path)
+        if simulated and simulated.is_stand_in:
+            return self._in_toolkit(os.path.basename(path))
+        if simulated and simulated.stamp != self._store.file(path).stamp:
             raise LinkScopeError(f"{path} has changed since it was read; reload first")
         return path
 
-    def _edited(self, file: File) -> bytes | None:
-        kept = [unit for unit in file.units if _identity(unit) not in self._dropped]
+    def _in_toolkit(self, name: str) -> str:
+        for folder in self._toolkit_folders:
+            if os.path.exists(path := os.path.join(folder, name)):
+                return path
+        raise LinkScopeError(f"the pack leaves out {name}")
+
+    def _edited_content(self, file: File) -> bytes | None:
+        """None if the file can serve as it is."""
+        kept = [unit for unit in file.units if _UnitKey.of(unit) not in self._dropped]
         if file.kind == "thin":
+            members = []
             for unit in kept:
-                self._place_thin_member(unit)
-            return thin_archive([(unit.member, unit.span[1]) for unit in kept])
-        if len(kept) == len(file.units) and self._patched.keys().isdisjoint(map(_identity, kept)):
+                self._stage_thin_member(unit)
+                _, size = unit.span
+                members.append((unit.member, size))
+            return thin_archive(members)
+        if len(kept) == len(file.units) and not any(_UnitKey.of(unit) in self._patched for unit in kept):
             return None
         if file.error:
             raise LinkScopeError(f"{file.path} could not be read: {file.error}")
@@ -117,19 +151,19 @@ class Stage:
             return full_archive([(unit.member, self._content(unit)) for unit in kept])
         return self._content(file.units[0])
 
-    def _place_thin_member(self, unit: Unit) -> None:
-        """nvlink looks for it in the folder where it runs."""
-        nearby, staged = (os.path.join(folder, unit.member) for folder in (self._result.link.folder, self._folder))
+    def _stage_thin_member(self, unit: Unit) -> None:
+        """nvlink looks for a thin archive's member in the folder where it runs, and fails on a name with a slash."""
+        original = os.path.join(self._link_folder, unit.member)
+        staged = os.path.join(self._folder, unit.member)
         if "/" in unit.member or os.path.lexists(staged):
             return
-        if _identity(unit) in self._patched and self._store.file(nearby).stamp == unit.stamp:
-            with open(staged, "xb") as copy:
-                copy.write(self._content(unit))
+        if _UnitKey.of(unit) in self._patched and self._store.file(original).stamp == unit.stamp:
+            _write_new_file(staged, self._content(unit))
         else:
-            os.symlink(nearby, staged)
+            os.symlink(original, staged)
 
     def _content(self, unit: Unit) -> bytes:
-        module = self._patched.get(_identity(unit))
+        module = self._patched.get(_UnitKey.of(unit))
         try:
             if module is None:
                 return unit.read(Region.whole)
@@ -138,13 +172,12 @@ class Stage:
             raise LinkScopeError(f"{unit.member or unit.path} cannot be patched: {error}") from error
 
 
-def _identity(unit: Unit) -> tuple[str, str, tuple[int, int]]:
-    return unit.path, unit.member, unit.span
+def _write_new_file(path: str, content: bytes) -> None:
+    with open(path, "xb") as file:
+        file.write(content)
 
 
 def _bindings(module: Module) -> rebinding.Bindings:
     """What the edit removes becomes local: a function is then dead, and a reference is no longer looked up."""
-    symbols = module.code.symbols
-    return {
-        name: "weak" if name in symbols and symbols[name].binding == "weak" else "local" for name in module.rewritten
-    }
+    weak = {name for name, symbol in module.code.symbols.items() if symbol.binding == "weak"}
+    return {name: "weak" if name in weak else "local" for name in module.rewritten}

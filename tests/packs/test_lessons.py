@@ -178,9 +178,9 @@ def test_the_bundle_is_small_and_names_no_machines_folders():
     ("content", "complaint"),
     [
         ("{", "Expecting"),
-        ("[]", "expected dict"),
-        ('{"goal": "g", "explanation": "e", "solution": ["drop a.o"]}', "missing field 'title'"),
-        ('{"title": "t", "goal": "g", "explanation": "e", "hint": "h"}', "unknown field 'hint'"),
+        ("[]", "Expected `object`"),
+        ('{"goal": "g", "explanation": "e", "solution": ["drop a.o"]}', "missing required field `title`"),
+        ('{"title": "t", "goal": "g", "explanation": "e", "hint": "h"}', "unknown field `hint`"),
         ('{"title": "t", "goal": "g", "explanation": "e"}', "needs a 'solution' or a 'question'"),
         ('{"title": "t", "steps": []}', "no steps"),
         ('{"title": "t", "goal": "g", "explanation": "e", "pack": "../x.zip"}', "in the lesson's folder"),

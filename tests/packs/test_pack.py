@@ -15,66 +15,14 @@ from linkscope.errors import LinkScopeError
 from linkscope.link.edits import Edit
 from linkscope.link.model import Verdict
 from linkscope.link.simulate import Simulator
-from linkscope.packs import reader as packs
+from linkscope.packs import zip_file
 from linkscope.packs.reader import open_pack
 from linkscope.packs.writer import as_edits, write_pack
 from linkscope.report.nvlink import nvlink_lines
 from linkscope.store.small_files import is_pack
 from linkscope.store.store import Store
-from linkscope.targets import find_links
-from tests.toolkit import ROOT, built, run
-
-VERSION_1 = str(ROOT / "tests" / "released" / "drop-edit.zip")
-SOURCES = {
-    "scale.cuh": "__device__ int scale(int x);",
-    "main.cu": '#include "scale.cuh"\n__global__ void run(int *p) { *p = scale(*p); }\n'
-    "int main() { run<<<1, 1>>>(0); }",
-    "scale.cu": '#include "scale.cuh"\n__device__ int scale(int x) { return 2 * x; }',
-    "launch.cu": "__global__ void child() {}\n__global__ void parent() { child<<<1, 1>>>(); }\n"
-    "void start() { parent<<<1, 1>>>(); }",
-    "host.cpp": "int unrelated() { return 0; }",
-}
-SCRIPT = """
-    for name in main scale launch; do nvcc -dc -arch=sm_80 -Xcompiler -fPIC -MD $name.cu -o $name.o; done
-    g++ -c host.cpp; mkdir lib hiding
-    ar rcs lib/libscale.a scale.o; ln lib/libscale.a libhard.a; ln -s lib/libscale.a libsoft.a; cp libhard.a libcopy.a
-    ar rcsT libthin.a scale.o; ar rcsT lib/libfar.a scale.o; ar rcsT lib/libabsolute.a $PWD/scale.o
-    nvcc -shared -arch=sm_80 -Xcompiler -fPIC scale.o -o hiding/libscale.so; head -c 900 scale.o >cut.o
-"""
-
-
-@pytest.fixture
-def build(tmp_path, monkeypatch):
-    """A copy of its own, which a test may remove."""
-    run(["cp", "-a", built("pack", SOURCES, SCRIPT), tmp_path / "secret project"])
-    monkeypatch.chdir(tmp_path)
-    return tmp_path / "secret project"
-
-
-def link_in(build, *words):
-    (link,) = find_links([str(build)], ["nvcc", "-arch=sm_80", *words])
-    return link
-
-
-def packed(build, line, edits=(), **options):
-    write_pack("p.zip", link_in(build, *line.split()), edits, Store(), **options)
-    return "p.zip"
-
-
-def simulate(path, more=()):
-    pack = open_pack(path, store := Store())
-    return Simulator(pack.link, store).simulate([*as_edits(pack.edits), *more])
-
-
-def findings(result):
-    faults = [(fault.kind, fault.symbol, [entry.label for entry in fault.entries]) for fault in result.faults]
-    skipped = [(one.why, one.entry.label) for one in result.skipped]
-    return result.verdicts, faults, skipped, [doubt.reason for doubt in result.doubts], nvlink_lines(result)
-
-
-def entries(path):
-    with zipfile.ZipFile(path) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+from tests.packs.helpers import SOURCES, VERSION_1, entries, findings, link_in, packed, simulate
+from tests.toolkit import ROOT, run
 
 
 def rewritten(change, **more):
@@ -193,14 +141,19 @@ def test_a_pack_of_version_1_still_opens():
     ("change", "complaint"),
     [
         (lambda manifest: manifest.update(linkscope_pack=2), "format 2, and this LinkScope reads up to 1"),
-        (lambda manifest: manifest.pop("link"), "corrupt: it lacks or misnames 'link'"),
-        (lambda manifest: manifest["link"].update(device=3), "corrupt: expected dict"),
-        (lambda manifest: manifest["link"]["device"].update(novelty=True), "unknown field 'novelty'"),
+        (lambda manifest: manifest.pop("link"), "corrupt: .*missing required field `link`"),
+        (lambda manifest: manifest["link"].update(device=3), "corrupt: Expected `object"),
+        (lambda manifest: manifest["link"]["device"].update(novelty=True), "unknown field `novelty`"),
         (lambda manifest: manifest["files"].append({"path": "build/x.o"}), "corrupt"),
         (lambda manifest: manifest["files"][0].update(path="../../escaped"), "does not lie inside"),
         (lambda manifest: manifest["files"][0].update(path=os.path.abspath("escaped")), "does not lie inside"),
         (lambda manifest: manifest["files"].append({"path": "x", "same_as": __file__}), "does not lie inside"),
         (lambda manifest: manifest["folders"].append("build/../../escaped"), "does not lie inside"),
+        (lambda manifest: manifest["folders"].append("a\0b"), "not a possible path"),
+        (lambda manifest: manifest["folders"].append("\ud800"), "not a possible path"),
+        (lambda manifest: manifest["files"][0].update(modified=10**30), "corrupt: Expected `int` <="),
+        (lambda manifest: manifest["link"].update(standing="\udcff"), "corrupt"),
+        (lambda manifest: manifest["link"].update({"\udcff": 1}), "corrupt"),
     ],
 )
 def test_a_bad_manifest_is_refused_and_writes_nothing_outside(tmp_path, monkeypatch, change, complaint):
@@ -220,7 +173,7 @@ def test_a_pack_does_not_get_to_name_a_program(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("limit", ["MOST_FILES", "LARGEST_CONTENT", "LARGEST_MANIFEST"])
 def test_limits_are_stated(monkeypatch, limit):
-    monkeypatch.setattr(packs, limit, 1)
+    monkeypatch.setattr(zip_file, limit, 1)
     with pytest.raises(LinkScopeError, match="the limit of"):
         open_pack(VERSION_1, Store())
 
@@ -261,3 +214,44 @@ def test_the_command_packs_a_lesson_that_checks_like_its_build(build):
     assert (again.returncode, again.stdout) == (1, original.stdout)
     assert "scale.cu:2" in again.stdout
     assert open_pack("p.zip", Store()).lesson.title == "Twice"
+
+
+def test_a_name_that_is_not_utf_8_survives(build):
+    name = os.fsdecode(b"caf\xe9.o")
+    os.rename(build / "scale.o", build / name)
+    result = simulate(packed(build, f"main.o {name}"))
+    assert result.verdict is Verdict.LINKS and result.entries[1].label == name
+
+
+@pytest.mark.parametrize("bug", [KeyError, ValueError, TypeError])
+@pytest.mark.parametrize("function", ["reader.unpack_link", "reader.read_edits", "lesson.read_edits"])
+def test_a_bug_of_ours_is_not_blamed_on_the_pack(function, bug, monkeypatch):
+    def broken(*_):
+        raise bug
+
+    monkeypatch.setattr(f"linkscope.packs.{function}", broken)
+    with pytest.raises(bug):
+        open_pack(str(ROOT / "tests" / "released" / "lesson.zip"), Store())
+
+
+@pytest.mark.parametrize("name", ["main.o", "scale.o", "hiding/libscale.so"])
+@pytest.mark.parametrize("change", ["touch {0}", "rm {0}", "cp {0} new; mv new {0}", "truncate -s 900 {0}"])
+def test_an_input_that_changed_since_the_simulation_is_named(build, name, change):
+    link, store = link_in(build, "main.o", "libthin.a", "hiding/libscale.so"), Store()
+    Simulator(link, store).simulate()
+    run(change.format(name), build)
+    with pytest.raises(LinkScopeError, match=f"no pack was written: .*/{name} changed"):
+        write_pack("p.zip", link, [], store)
+    assert os.listdir() == [build.name]
+
+
+def test_an_input_that_changes_while_it_is_copied_is_named(build, monkeypatch):
+    copy = shutil.copyfileobj
+
+    def copy_during_a_rebuild(source, entry):
+        os.truncate(build / "main.o", 900)
+        copy(source, entry)
+
+    monkeypatch.setattr(shutil, "copyfileobj", copy_during_a_rebuild)
+    with pytest.raises(LinkScopeError, match=r"main\.o changed"):
+        packed(build, "main.o")

@@ -17,6 +17,7 @@ from linkscope.packs.writer import write_pack
 from linkscope.relink.verify import verify
 from linkscope.report.nvlink import nvlink_lines
 from linkscope.store.store import Store
+from tests.link import case
 from tests.toolkit import built, release, simulator_for
 
 HEADER = """
@@ -172,3 +173,41 @@ def test_cancelling_stops_a_running_nvlink(folder, tmp_path, monkeypatch):
     assert verify(result, cancel).remark == "Not verified: cancelled."
     assert time.monotonic() - begun < 30
     assert not os.path.exists(f"/proc/{pids[0]}")
+
+
+def with_nvlink(script, result, tmp_path, monkeypatch):
+    """Verify with a script in place of nvlink."""
+    program(tmp_path / "nvcc", "")
+    program(tmp_path / "nvlink", script)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    return verify(result._replace(plan=result.plan._replace(original=result.link._replace(toolkit=Toolkit()))))
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        ("kill -KILL $$", "killed by a signal"),
+        ("kill -FPE $$", "killed by a signal"),
+        ("exit 127", "status 127"),
+        ("echo 'ptxas fatal   : Memory allocation failure'; echo 'nvlink fatal : elfLink error'; exit 1", "Memory"),
+        ("echo \"nvlink fatal   : Could not write file 'out.cubin'\"; exit 1", "Could not write"),
+        ("echo \"nvlink error   : 'ptxas' died due to signal 9 (Kill signal)\"; exit 1", "died"),
+    ],
+)
+def test_an_nvlink_that_could_not_finish_gives_no_verdict(script, reason, folder, tmp_path, monkeypatch):
+    real = with_nvlink(script, simulate(folder, "a.o"), tmp_path, monkeypatch)
+    assert real.agrees is None and real.remark.startswith("Not verified") and reason in real.remark
+
+
+@pytest.mark.parametrize("limit", ["-f 0", *(f"-v {kilobytes}" for kilobytes in range(20_000, 70_000, 5_000))])
+def test_the_real_nvlink_under_a_limit_never_disagrees(limit, folder, tmp_path, monkeypatch):
+    result = simulate(folder, "a.o b.o", MEND, "-arch=sm_75")
+    script = f'ulimit -c 0; ulimit {limit}; exec {verify(result).command[0]} "$@"'
+    real = with_nvlink(script, result, tmp_path, monkeypatch)
+    assert real.agrees is None or (real.passed and limit != "-f 0")
+
+
+def test_the_crash_that_was_predicted_is_a_verdict():
+    crashing = case.load("limit-constant-compaction-crashes")
+    real = verify(simulator_for(crashing.command, crashing.folder).simulate())
+    assert (real.agrees, real.passed) == (True, False)

@@ -1,0 +1,211 @@
+"""A link to and from the fields of a manifest. Each field is named, so that the code's types can change freely."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from linkscope.model.links import (
+    DeviceLink,
+    Driver,
+    HostLink,
+    Input,
+    LibraryFolder,
+    Link,
+    NvlinkOptions,
+    Records,
+    Role,
+    Scope,
+    Standing,
+    Toolkit,
+)
+from linkscope.packs import schema
+
+Locate = Callable[[str], str]  # from a path in the pack to where it is unpacked
+
+ROLE_WORDS: dict[Role, schema.PackedRole] = {
+    Role.USER: "user",
+    Role.DRIVER: "driver",
+    Role.DEVICE_OUTPUT: "device_output",
+    Role.SOURCE: "source",
+}
+SCOPE_WORDS: dict[Scope, schema.PackedScope] = {
+    Scope.LINE: "line",
+    Scope.TOOLKIT: "toolkit",
+    Scope.ENVIRONMENT: "environment",
+    Scope.SYSTEM: "system",
+}
+DRIVER_WORDS: dict[Driver, schema.PackedDriver] = {
+    Driver.NVCC: "nvcc",
+    Driver.NVLINK: "nvlink",
+    Driver.CLANG: "clang",
+    Driver.NVHPC: "nvhpc",
+}
+STANDING_WORDS: dict[Standing, schema.PackedStanding] = {
+    Standing.PASTED: "pasted",
+    Standing.DISCOVERED: "discovered",
+    Standing.GUESSED: "guessed",
+}
+_ROLES = {word: role for role, word in ROLE_WORDS.items()}
+_SCOPES = {word: scope for scope, word in SCOPE_WORDS.items()}
+_DRIVERS = {word: driver for driver, word in DRIVER_WORDS.items()}
+_STANDINGS = {word: standing for standing, word in STANDING_WORDS.items()}
+
+
+def pack_link(link: Link) -> schema.PackedLink:
+    """For a link whose paths are already the pack's."""
+    return schema.PackedLink(
+        name=link.name,
+        folder=link.folder,
+        device=_pack_device_link(link.device) if link.device else None,
+        host=_pack_host_link(link.host) if link.host else None,
+        toolkit=schema.PackedToolkit(release=link.toolkit.release, source=link.toolkit.source),
+        standing=STANDING_WORDS[link.standing],
+        origin=link.origin,
+        refusal=link.refusal,
+        doubts=tuple(link.doubts),
+    )
+
+
+def unpack_link(packed: schema.PackedLink, records: Records, locate: Locate) -> Link:
+    return Link(
+        name=packed.name,
+        folder=locate(packed.folder),
+        device=_unpack_device_link(packed.device, locate) if packed.device else None,
+        host=_unpack_host_link(packed.host, locate) if packed.host else None,
+        toolkit=Toolkit(release=packed.toolkit.release, source=packed.toolkit.source),
+        standing=_STANDINGS[packed.standing],
+        origin=packed.origin,
+        refusal=packed.refusal,
+        doubts=packed.doubts,
+        records=records,
+    )
+
+
+def locate_if_given(pack_path: str, locate: Locate) -> str:
+    return locate(pack_path) if pack_path else ""
+
+
+def _pack_device_link(device: DeviceLink) -> schema.PackedDeviceLink:
+    return schema.PackedDeviceLink(
+        inputs=tuple(map(_pack_input, device.inputs)),
+        folders=tuple(map(_pack_folder, device.folders)),
+        targets=tuple(device.targets),
+        options=_pack_options(device.options),
+        driver=DRIVER_WORDS[device.driver],
+        output=device.output,
+        command=tuple(device.command),
+    )
+
+
+def _unpack_device_link(packed: schema.PackedDeviceLink, locate: Locate) -> DeviceLink:
+    return DeviceLink(
+        inputs=tuple(_unpack_input(given, locate) for given in packed.inputs),
+        folders=tuple(_unpack_folder(folder, locate) for folder in packed.folders),
+        targets=packed.targets,
+        options=_unpack_options(packed.options),
+        driver=_DRIVERS[packed.driver],
+        output=locate_if_given(packed.output, locate),
+        command=packed.command,
+    )
+
+
+def _pack_host_link(host: HostLink) -> schema.PackedHostLink:
+    return schema.PackedHostLink(
+        inputs=tuple(map(_pack_input, host.inputs)),
+        folders=tuple(map(_pack_folder, host.folders)),
+        shared=host.shared,
+        no_undefined=host.no_undefined,
+        allow_duplicates=host.allow_duplicates,
+        any_order=host.any_order,
+        wanted=tuple(host.wanted),
+        output=host.output,
+        command=tuple(host.command),
+        allow_undefined=host.allow_undefined,
+        drops_unused=host.drops_unused,
+    )
+
+
+def _unpack_host_link(packed: schema.PackedHostLink, locate: Locate) -> HostLink:
+    return HostLink(
+        inputs=tuple(_unpack_input(given, locate) for given in packed.inputs),
+        folders=tuple(_unpack_folder(folder, locate) for folder in packed.folders),
+        shared=packed.shared,
+        no_undefined=packed.no_undefined,
+        allow_duplicates=packed.allow_duplicates,
+        any_order=packed.any_order,
+        wanted=packed.wanted,
+        output=locate_if_given(packed.output, locate),
+        command=packed.command,
+        allow_undefined=packed.allow_undefined,
+        drops_unused=packed.drops_unused,
+    )
+
+
+def _pack_input(given: Input) -> schema.PackedInput:
+    return schema.PackedInput(
+        spelling=given.spelling,
+        path=given.path,
+        role=ROLE_WORDS[given.role],
+        group=given.group,
+        whole=given.whole,
+        static=given.static,
+    )
+
+
+def _unpack_input(packed: schema.PackedInput, locate: Locate) -> Input:
+    return Input(
+        spelling=packed.spelling,
+        path=locate_if_given(packed.path, locate),
+        role=_ROLES[packed.role],
+        group=packed.group,
+        whole=packed.whole,
+        static=packed.static,
+    )
+
+
+def _pack_folder(folder: LibraryFolder) -> schema.PackedFolder:
+    return schema.PackedFolder(spelling=folder.spelling, path=folder.path, scope=SCOPE_WORDS[folder.scope])
+
+
+def _unpack_folder(packed: schema.PackedFolder, locate: Locate) -> LibraryFolder:
+    return LibraryFolder(spelling=packed.spelling, path=locate(packed.path), scope=_SCOPES[packed.scope])
+
+
+def _pack_options(options: NvlinkOptions) -> schema.PackedNvlinkOptions:
+    return schema.PackedNvlinkOptions(
+        debug=options.debug,
+        lto=options.lto,
+        relocatable=options.relocatable,
+        shared=options.shared,
+        report_arch=options.report_arch,
+        warnings_are_errors=options.warnings_are_errors,
+        disable_warnings=options.disable_warnings,
+        suppress_arch_warning=options.suppress_arch_warning,
+        suppress_stack_warning=options.suppress_stack_warning,
+        use_host_info=options.use_host_info,
+        ignore_host_info=options.ignore_host_info,
+        keep_system_libraries=options.keep_system_libraries,
+        registers=options.registers,
+        kernels_used=options.kernels_used,
+        variables_used=options.variables_used,
+    )
+
+
+def _unpack_options(packed: schema.PackedNvlinkOptions) -> NvlinkOptions:
+    return NvlinkOptions(
+        debug=packed.debug,
+        lto=packed.lto,
+        relocatable=packed.relocatable,
+        shared=packed.shared,
+        report_arch=packed.report_arch,
+        warnings_are_errors=packed.warnings_are_errors,
+        disable_warnings=packed.disable_warnings,
+        suppress_arch_warning=packed.suppress_arch_warning,
+        suppress_stack_warning=packed.suppress_stack_warning,
+        use_host_info=packed.use_host_info,
+        ignore_host_info=packed.ignore_host_info,
+        keep_system_libraries=packed.keep_system_libraries,
+        registers=packed.registers,
+        kernels_used=packed.kernels_used,
+        variables_used=packed.variables_used,
+    )

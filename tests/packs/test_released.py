@@ -1,0 +1,72 @@
+"""What earlier releases wrote opens whole, and the format does not follow the code."""
+
+import json
+import zipfile
+
+import pytest
+
+from linkscope.model.links import Driver, Role, Scope, Standing
+from linkscope.packs import link_fields, schema
+from linkscope.packs.reader import open_pack
+from linkscope.store.store import Store
+from tests.packs.helpers import entries
+from tests.toolkit import ROOT
+
+RELEASED = ROOT / "tests" / "released"
+PACKS = sorted(path.name for path in RELEASED.glob("*.zip"))
+REPORTS = json.loads((RELEASED / "reports.json").read_text())
+
+
+def assert_as_reported(link, report):
+    assert len(link["findings"]) == len(report["findings"])
+    findings = [{key: now[key] for key in then} for now, then in zip(link["findings"], report["findings"])]
+    assert {key: link[key] for key in report} | {"findings": findings} == report
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_a_released_pack_gives_the_released_report(name, linkscope):
+    assert_as_reported(linkscope(RELEASED, f"check --format json {name}").link, REPORTS[name])
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_so_does_a_new_pack_of_it(name, linkscope, tmp_path):
+    assert linkscope(tmp_path, "pack", RELEASED / name, "-o", "new.zip").status == 0
+    assert_as_reported(linkscope(tmp_path, "check --format json new.zip").link, REPORTS[name])
+
+
+@pytest.mark.parametrize("name", PACKS)
+def test_the_schema_keeps_every_field_of_a_released_manifest(name):
+    def assert_kept(released, now):
+        if isinstance(released, dict):
+            for key, value in released.items():
+                assert_kept(value, now[key])
+        elif isinstance(released, list):
+            assert len(released) == len(now)
+            for item, item_now in zip(released, now):
+                assert_kept(item, item_now)
+        else:
+            assert released == now
+
+    released = json.loads(entries(RELEASED / name)["manifest.json"])
+    assert_kept(released, json.loads(schema.encode(schema.validate(released, schema.PackManifest))))
+    assert open_pack(str(RELEASED / name), Store()).link.name == released["link"]["name"]
+
+
+def test_the_released_lesson_is_whole(linkscope):
+    with zipfile.ZipFile(RELEASED / "lesson.zip") as archive:
+        written = json.loads(archive.read("lesson.json"))
+    lesson = open_pack(str(RELEASED / "lesson.zip"), Store()).lesson
+    (step,) = lesson.steps
+    assert (lesson.title, step.goal, step.explanation) == (written["title"], written["goal"], written["explanation"])
+    assert list(step.hints) == written["hints"]
+    question, asked = step.question, written["question"]
+    assert (question.text, list(question.choices)) == (asked["text"], asked["choices"])
+    assert question.answer == asked["answer"]
+    assert linkscope(RELEASED, "check", question.mended).status == 0
+
+
+def test_every_member_of_an_enum_has_its_word_in_the_format():
+    assert set(link_fields.ROLE_WORDS) == set(Role)
+    assert set(link_fields.SCOPE_WORDS) == set(Scope)
+    assert set(link_fields.DRIVER_WORDS) == set(Driver)
+    assert set(link_fields.STANDING_WORDS) == set(Standing)
