@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import sys
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from linkscope.cli.output import write
+from linkscope.cli.output import write, write_error
 from linkscope.cli.workspace import open_workspace
 from linkscope.diagnose.analysis import Analysis
 from linkscope.diagnose.headlines import headline
@@ -16,63 +15,102 @@ from linkscope.logs.errors import LogWithoutInputs
 from linkscope.report.nvlink import nvlink_lines
 from linkscope.report.text import check_text, wrapped
 
+if TYPE_CHECKING:
+    from linkscope.relink.verify import Verification
 
-class _Report(NamedTuple):
-    verdict: Verdict
-    text: str = ""
-    data: dict[str, Any] = {}  # noqa: RUF012
+_STRICT_REMARK = "--strict counts a risk as a failure."
+
+
+class _CheckedLink(NamedTuple):
+    analysis: Analysis
+    fails_for_risk: bool  # under --strict
+    verification: Verification | None
+
+    @property
+    def verdict(self) -> Verdict:
+        """The one that decides the exit status."""
+        if self.verification and self.verification.agrees is not None:
+            if not self.verification.passed:
+                return Verdict.FAILS
+            if not self.verification.agrees:
+                return Verdict.UNKNOWN
+        return Verdict.FAILS if self.fails_for_risk else self.analysis.result.verdict
+
+    @property
+    def remarks(self) -> list[list[str]]:
+        """What --strict and --verify add to the report, each as its lines."""
+        remarks = []
+        if self.fails_for_risk:
+            remarks.append([_STRICT_REMARK])
+        if self.verification:
+            real_lines = [f"  {line}" for line in self.verification.lines]
+            remarks.append([*wrapped(self.verification.remark, "", "verify: "), *real_lines])
+        return remarks
 
 
 def run(args: argparse.Namespace) -> int:
     try:
         workspace = open_workspace(args)
     except LogWithoutInputs as log:
-        if args.format != "text":
-            raise
-        from linkscope.cli.explain import explain
-
-        if explain(log.data):
-            raise
-        return Verdict.FAILS.value
-    reports = sorted(
-        (_report(analysis, args) for analysis in workspace.analyses()), key=lambda report: -report.verdict.urgency
-    )
+        if args.format == "text" and _explain_failure(log):
+            return Verdict.FAILS.value
+        raise
+    links = [_check(analysis, args) for analysis in workspace.analyses()]
+    links.sort(key=lambda link: link.verdict.urgency, reverse=True)
     if args.format == "json":
-        from linkscope.report.as_json import json_text
-
-        write(json_text([report.data for report in reports]))
+        _print_json(links)
+    elif args.format == "nvlink":
+        _print_as_nvlink(links)
     else:
-        write(("\n" if args.format == "text" else "").join(report.text for report in reports))
+        write("\n".join(_text_report(link, args.whole_names) for link in links))
     workspace.store.save()
-    return reports[0].verdict.value
+    return links[0].verdict.value
 
 
-def _report(analysis: Analysis, args: argparse.Namespace) -> _Report:
-    verdict = Verdict.FAILS if args.strict and analysis.risks else analysis.result.verdict
-    verified: dict[str, Any] = {}
-    remarks = ["", "--strict counts a risk as a failure."] * (verdict is not analysis.result.verdict)
+def _explain_failure(log: LogWithoutInputs) -> bool:
+    """Print the log's explanation, and say whether it shows a failed link."""
+    from linkscope.cli.explain import explain
+
+    return explain(log.data) == 0
+
+
+def _check(analysis: Analysis, args: argparse.Namespace) -> _CheckedLink:
+    verification = None
     if args.verify:
         from linkscope.relink.verify import verify
 
-        answer = verify(analysis.result)
-        verified = {"verification": answer._asdict()}
-        remarks += ["", *wrapped(answer.remark, "", "verify: "), *(f"  {line}" for line in answer.lines)]
-        if answer.agrees is not None and not answer.passed:
-            verdict = Verdict.FAILS
-        elif answer.agrees is False:
-            verdict = Verdict.UNKNOWN
-    if args.format == "json":
-        from linkscope.diagnose.fixes import find_fixes
-        from linkscope.report.as_json import link_data
+        verification = verify(analysis.result)
+    fails_for_risk = args.strict and bool(analysis.risks) and analysis.result.verdict is not Verdict.FAILS
+    return _CheckedLink(analysis, fails_for_risk, verification)
 
-        return _Report(verdict, data=link_data(analysis, find_fixes(analysis)) | verified)
-    if args.format == "text":
-        return _Report(verdict, check_text(analysis, args.whole_names) + joined(remarks))
-    # Standard output has nvlink's lines alone, so a verdict that they do not account for is explained beside it.
-    silent = [
-        finding
-        for finding in analysis.findings
-        if finding.doubt or (finding.severity == "error" and finding.stage != "nvlink")
-    ]
-    sys.stderr.write(joined([*(f"linkscope: {headline(finding)}" for finding in silent[:1]), *remarks[1:2]]))
-    return _Report(verdict, joined(nvlink_lines(analysis.result)))
+
+def _text_report(link: _CheckedLink, whole_names: bool) -> str:
+    report = check_text(link.analysis, whole_names)
+    for remark in link.remarks:
+        report += joined(["", *remark])
+    return report
+
+
+def _print_json(links: list[_CheckedLink]) -> None:
+    from linkscope.diagnose.fixes import find_fixes
+    from linkscope.report.as_json import json_text, link_data
+
+    reports = []
+    for link in links:
+        report = link_data(link.analysis, find_fixes(link.analysis))
+        if link.verification:
+            report["verification"] = link.verification._asdict()
+        reports.append(report)
+    write(json_text(reports))
+
+
+def _print_as_nvlink(links: list[_CheckedLink]) -> None:
+    """Standard output has nvlink's lines alone. Any other reason for the status goes to standard error."""
+    for link in links:
+        for finding in link.analysis.findings:
+            if finding.doubt or (finding.severity == "error" and finding.stage != "nvlink"):
+                write_error(joined([f"linkscope: {headline(finding)}"]))
+                break
+        for remark in link.remarks:
+            write_error(joined(remark[:1]))
+    write("".join(joined(nvlink_lines(link.analysis.result)) for link in links))

@@ -7,6 +7,7 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
+from linkscope.cli.arguments import Subcommand
 from linkscope.cli.output import write
 from linkscope.formats.names import printable
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def run(args: argparse.Namespace) -> int:
-    if getattr(args, "completion", None):
+    if args.completion:
         from linkscope.cli.completion import script
 
         write(script(args.completion))
@@ -33,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
 
         return request_of(args)
 
-    prefix = ("demo", *filter(None, [args.lesson])) if args.name == "demo" else tuple(args.targets)
+    prefix = _words_that_reopen(args)
     app = Explorer(request, Options(args.theme, args.plain or locale_is_plain(), args.jobs, prefix=prefix))
     app.run(mouse=not args.no_mouse)
     if app.error:
@@ -49,4 +50,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def has_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    # A stream that was closed at the start is None.
+    are_terminals = all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+    return are_terminals and os.environ.get("TERM") != "dumb"
+
+
+def _words_that_reopen(args: argparse.Namespace) -> tuple[str, ...]:
+    if args.subcommand is not Subcommand.DEMO:
+        return tuple(args.targets)
+    return ("demo", args.lesson) if args.lesson else ("demo",)

@@ -1,29 +1,27 @@
-"""The entry point. Each command's module is imported only when it is asked for, since start-up time counts."""
+"""The entry point: it runs one command, and turns whatever goes wrong into one line and status 2."""
 
 from __future__ import annotations
 
 import gc
 import io
+import os
 import signal
 import sys
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from linkscope.cli.arguments import parse
-from linkscope.errors import LinkScopeError
+from linkscope import cleanup
+from linkscope.cli import output
+from linkscope.errors import TRACEBACK_VARIABLE, describe_error
 from linkscope.formats.names import printable
 
-WRONG_CALL = 2
+if TYPE_CHECKING:
+    from argparse import Namespace
 
+    from linkscope.cli.arguments import Subcommand
 
-def run(arguments: Sequence[str]) -> int:
-    args = parse(arguments)
-    try:
-        status: int = import_module(f"linkscope.cli.{args.name}").run(args)
-    except LinkScopeError as error:
-        print("linkscope:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
-        return WRONG_CALL
-    return status
+TROUBLE = 2  # Python's own status after an exception is 1, which here means FAILS
 
 
 def main() -> None:
@@ -33,8 +31,76 @@ def main() -> None:
     # A build is millions of small objects that all stay alive, so collecting at the usual pace only costs time.
     gc.set_threshold(1_000_000, 50, 50)
     try:
-        status = run(sys.argv[1:])
+        with cleanup.cleaning_up():
+            status = run(sys.argv[1:])
     except KeyboardInterrupt:
-        status = 128 + signal.SIGINT
+        status = cleanup.status_after(signal.SIGINT)
+    except MemoryError:  # too little is left even to say so
+        status = TROUBLE
     gc.freeze()  # spares a last collection over all of them
     sys.exit(status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        status = _run_command(arguments)
+        output.flush()
+        return status
+    except (KeyboardInterrupt, cleanup.Terminated):
+        raise
+    except BaseException as error:  # a library written in Rust raises BaseException when it panics
+        _report(error)
+        return TROUBLE
+
+
+def _run_command(arguments: Sequence[str]) -> int:
+    # Imported here, where running out of memory gets its message.
+    from linkscope.cli.arguments import parse
+
+    try:
+        args = parse(arguments)
+    except SystemExit as ending:  # argparse has printed the help, the version or a complaint
+        return TROUBLE if ending.code else 0
+    return _import_command(args.subcommand)(args)
+
+
+def _import_command(subcommand: Subcommand) -> Callable[[Namespace], int]:
+    """Only the command that was asked for is imported, since start-up time counts."""
+    from linkscope.cli.arguments import Subcommand
+
+    if subcommand is Subcommand.EXPLORE:
+        from linkscope.cli.explore import run
+    elif subcommand is Subcommand.CHECK:
+        from linkscope.cli.check import run
+    elif subcommand is Subcommand.FIX:
+        from linkscope.cli.fix import run
+    elif subcommand is Subcommand.EXPLAIN:
+        from linkscope.cli.explain import run
+    elif subcommand is Subcommand.RECORD:
+        from linkscope.cli.record import run
+    elif subcommand is Subcommand.PACK:
+        from linkscope.cli.pack import run
+    elif subcommand is Subcommand.DEMO:
+        from linkscope.cli.demo import run
+    return run
+
+
+def _report(error: BaseException) -> None:
+    if os.environ.get(TRACEBACK_VARIABLE, "0") not in ("", "0"):
+        with suppress(Exception):
+            _print_traceback(error)
+    # Lets go of all that the command had read, in case memory ran out.
+    error.__traceback__ = None
+    # If standard error is what failed, the status alone has to tell.
+    with suppress(Exception):
+        _print_lines(f"linkscope: {describe_error(error)}")
+
+
+def _print_traceback(error: BaseException) -> None:
+    import traceback
+
+    _print_lines("".join(traceback.format_exception(type(error), error, error.__traceback__)).rstrip())
+
+
+def _print_lines(text: str) -> None:
+    output.write_error("".join(printable(line) + "\n" for line in text.split("\n")))

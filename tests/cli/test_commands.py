@@ -7,11 +7,12 @@ import sys
 import pytest
 
 from linkscope import __version__, demo
+from linkscope.cli.arguments import NAMED_SUBCOMMANDS
+from tests.cli.processes import LINKSCOPE, environment
 from tests.link import case
 from tests.toolkit import ROOT, built, release, run
 
 DLINK = "nvcc -dlink -arch=sm_80"
-LINKSCOPE = f"{sys.executable} -m linkscope"
 
 
 @pytest.fixture(scope="module")
@@ -136,8 +137,20 @@ def test_check_never_loads_the_screen_or_the_graph_library():
     assert run([sys.executable, "-c", script, demo.path_of()]).stdout.endswith("\n[]\n")
 
 
-def test_version_and_bash_completion():
+def test_checking_a_build_loads_nothing_that_only_packs_or_completion_need(build):
+    script = (
+        "import sys; from linkscope.cli.main import run; run(['check', 'a.o']); "
+        "print(sorted({'msgspec', 'shtab', 'zipfile', 'tempfile', 'json'} & set(sys.modules)))"
+    )
+    run(f"{LINKSCOPE} check a.o", build, env=environment())  # asks nvcc, whose answer is then cached
+    assert run([sys.executable, "-c", script], build, env=environment()).stdout.endswith("\n[]\n")
+
+
+def test_version():
     assert run(f"{LINKSCOPE} --version").stdout == f"linkscope {__version__}\n"
-    script = f'eval "$({LINKSCOPE} --completion bash)"; '
-    script += "COMP_WORDS=(linkscope fix --pa) COMP_CWORD=2; _linkscope || true; echo $COMPREPLY"
-    assert run(script).stdout == "--patch\n"
+
+
+@pytest.mark.parametrize("name", NAMED_SUBCOMMANDS)
+def test_every_command_has_help_and_is_listed(name, linkscope):
+    assert linkscope(ROOT, name, "--help").out.startswith(f"usage: linkscope {name} ")
+    assert f"\n  {name} " in linkscope(ROOT, "--help").out
