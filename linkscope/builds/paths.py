@@ -14,14 +14,14 @@ _DRIVE = re.compile(r"[A-Za-z]:[\\/]")
 _MOST_PARTS_IN_TAIL = 32
 
 
-class Move(NamedTuple):
+class FolderMove(NamedTuple):
     """Where a folder was when the build ran, and where it is now."""
 
     old: str
     new: str
 
 
-Moves = Sequence[Move]  # the first that fits a path counts
+Moves = Sequence[FolderMove]  # the first that fits a path counts
 
 _real_folder = lru_cache(maxsize=1024)(os.path.realpath)
 

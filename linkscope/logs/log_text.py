@@ -57,15 +57,16 @@ def text_of(data: bytes) -> str:
 
 def _decode_utf16_log(data: bytes, encoding: str) -> str:
     """PowerShell's `>` writes UTF-16, and cmd's `>>` or Add-Content then appends UTF-8 to the same file."""
-    lines = []
-    for line in data.split("\n".encode(encoding)):
+    return "\n".join(_decode_utf16_line(line, encoding) for line in data.split("\n".encode(encoding)))
+
+
+def _decode_utf16_line(line: bytes, encoding: str) -> str:
+    if 2 * line.count(b"\0") != len(line):  # nearly every line is ASCII, and is spared the slow search
         if run := _ASCII_RUN.search(line):
-            lines.append(_decode_mixed_line(line, run.start(), encoding))
-        elif len(line) % 2:
-            lines.append(_decode_mixed_line(line, 0, encoding))
-        else:
-            lines.append(line.decode(encoding, "replace"))
-    return "\n".join(lines)
+            return _decode_mixed_line(line, run.start(), encoding)
+        if len(line) % 2:
+            return _decode_mixed_line(line, 0, encoding)
+    return line.decode(encoding, "replace")
 
 
 def _decode_mixed_line(line: bytes, position: int, encoding: str) -> str:

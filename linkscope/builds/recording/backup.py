@@ -18,24 +18,26 @@ from linkscope.builds import paths
 from linkscope.builds.recording import links_file
 from linkscope.builds.recording.links_file import RecordedCommand
 
+_SEPARATOR = b"\n\n"
+
 
 class Backup(NamedTuple):
-    """A file in which each line is a small recording. The first holds the links from before this build."""
+    """Small recordings, with an empty line between them. The first holds the links from before this build."""
 
     path: str  # /proc/PROCESS/fd/NUMBER
     device: int
     inode: int
 
     def append(self, root: str, commands: Sequence[RecordedCommand]) -> None:
-        # One write keeps the lines of parallel links apart. Its first newline ends a line that a full disk has cut.
-        line = "\n" + links_file.to_json(root, commands)
+        # One write keeps parallel links apart. The separator comes first, to end a text that a full disk has cut.
+        text = _SEPARATOR + links_file.to_json(root, commands).encode()
         with open(self._checked_path(), "ab") as file:
-            file.write(line.encode())
+            file.write(text)
 
     def read(self) -> BackupContents:
         with open(self._checked_path(), "rb") as file:
-            earlier, *later = file.read().split(b"\n\n")
-        return BackupContents(_commands_in(earlier), _commands_in(b"\n".join(later)))
+            earlier, *fresh = file.read().removeprefix(_SEPARATOR).split(_SEPARATOR)
+        return BackupContents(_commands_in([earlier]), _commands_in(fresh))
 
     def _checked_path(self) -> str:
         """If the guard is gone, another process may have been given its id."""
@@ -50,11 +52,11 @@ class BackupContents(NamedTuple):
     fresh: list[RecordedCommand]
 
 
-def _commands_in(lines: bytes) -> list[RecordedCommand]:
+def _commands_in(recordings: list[bytes]) -> list[RecordedCommand]:
     commands = []
-    for line in lines.splitlines():
-        with suppress(ValueError, msgspec.ValidationError):  # an empty or a cut line
-            commands += links_file.from_json(line)
+    for text in recordings:
+        with suppress(ValueError, msgspec.ValidationError):  # cut by a full disk
+            commands += links_file.from_json(text)
     return commands
 
 

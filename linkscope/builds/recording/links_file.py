@@ -32,7 +32,7 @@ class RecordedCommand(NamedTuple):
     output: str
 
     def moves_to(self, root: str) -> paths.Moves:
-        return () if self.root == root else (paths.Move(self.root, root),)
+        return () if self.root == root else (paths.FolderMove(self.root, root),)
 
 
 def path_in(root: str) -> str:
@@ -72,7 +72,7 @@ def update(
             by_output[paths.rebase(command.output, command.moves_to(root))] = command
         merged = [command for command in by_output.values() if command not in unwanted]
         if merged != present or not os.path.lexists(path_in(root)):
-            write_atomically(path_in(root), to_json(root, merged, readable=True), 0o644)
+            write_atomically(path_in(root), to_json(root, merged), 0o644)
 
 
 @contextmanager
@@ -120,7 +120,7 @@ def from_json(text: bytes) -> list[RecordedCommand]:
     ]
 
 
-def to_json(root: str, commands: Iterable[RecordedCommand], *, readable: bool = False) -> str:
+def to_json(root: str, commands: Iterable[RecordedCommand]) -> str:
     links = [
         StoredCommand(
             root="" if command.root == root else command.root,
@@ -134,5 +134,4 @@ def to_json(root: str, commands: Iterable[RecordedCommand], *, readable: bool = 
     ]
     document = msgspec.to_builtins(StoredRecording(version=VERSION, root=root, links=links))
     # Every link rewrites the file, and with `indent` json falls back on an encoder that is several times slower.
-    separator = ",\n" if readable else ","
-    return json.dumps(document, separators=(separator, ": ")) + "\n"
+    return json.dumps(document, separators=(",\n", ": ")) + "\n"

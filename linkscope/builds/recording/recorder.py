@@ -65,6 +65,7 @@ def _naming_the_recording(root: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        raise_if_machine_trouble(error)
         raise LinkScopeError(f"{links_file.path_in(root)}: cannot be written: {error.strerror}") from error
 
 

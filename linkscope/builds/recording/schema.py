@@ -6,14 +6,11 @@ them, so the text is read and written with `json`, and msgspec checks the result
 
 from __future__ import annotations
 
-from typing import Annotated
+import os
 
 import msgspec
 
 VERSION = 1
-
-# No NUL, and no surrogate other than the 128 that stand for a byte. The system refuses any other string.
-OsString = Annotated[str, msgspec.Meta(pattern="\\A[^\0\ud800-\udc7f\udd00-\udfff]*\\Z")]
 
 
 class StoredVersion(msgspec.Struct):
@@ -23,15 +20,28 @@ class StoredVersion(msgspec.Struct):
 
 
 class StoredCommand(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    folder: OsString
-    words: list[OsString]
-    environment: dict[OsString, OsString]
-    response_files: dict[OsString, OsString]
-    output: OsString
-    root: OsString = ""  # only if it differs from the recording's, because the project has moved since
+    folder: str
+    words: list[str]
+    environment: dict[str, str]
+    response_files: dict[str, str]
+    output: str
+    root: str = ""  # only if it differs from the recording's, because the project has moved since
+
+    def __post_init__(self) -> None:
+        paths = [self.folder, self.output, self.root, *self.response_files]
+        _check_for_system([*paths, *self.words, *self.environment.values(), *self.response_files.values()])
 
 
 class StoredRecording(msgspec.Struct, forbid_unknown_fields=True):
     version: int
-    root: OsString
+    root: str
     links: list[StoredCommand]
+
+    def __post_init__(self) -> None:
+        _check_for_system([self.root])
+
+
+def _check_for_system(strings: list[str]) -> None:
+    """JSON can hold strings that no command line can. `fsencode` refuses a surrogate that stands for no byte."""
+    if b"\0" in os.fsencode("".join(strings)):
+        raise ValueError("a string holds a NUL")

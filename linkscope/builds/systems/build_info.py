@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from linkscope.builds.commands import scripts
 from linkscope.builds.commands.context import Context
-from linkscope.builds.paths import Move, Moves
+from linkscope.builds.paths import FolderMove, Moves
 from linkscope.model.links import Standing
 from linkscope.toolchain.installations import Installation
 
@@ -27,9 +27,9 @@ def find_moves(old_root: str, root: str, old_source_root: str, project_file: str
     """The sources count as moved too if `project_file` still lies in the same place relative to the build."""
     if not os.path.isabs(old_root) or old_root == root:
         return ()
-    build_move = Move(old_root, root)
+    build_move = FolderMove(old_root, root)
     if os.path.isabs(old_source_root):
         source_root = os.path.normpath(os.path.join(root, os.path.relpath(old_source_root, old_root)))
         if source_root != old_source_root and os.path.isfile(os.path.join(source_root, project_file)):
-            return (build_move, Move(old_source_root, source_root))
+            return (build_move, FolderMove(old_source_root, source_root))
     return (build_move,)

@@ -93,7 +93,7 @@ def _moves_shown_by_outputs(root: str, edges: list[Edge]) -> paths.Moves:
     for output in edges[0].outputs:
         old_parent, found, _ = output.partition(f"/{name}/")
         if found and os.path.isabs(output):
-            moves.append(paths.Move(f"{old_parent}/{name}", root))
+            moves.append(paths.FolderMove(f"{old_parent}/{name}", root))
     return moves
 
 

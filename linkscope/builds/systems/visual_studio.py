@@ -79,7 +79,7 @@ def _moves(link_tlog: str, object_folder: str, project_folder: str) -> paths.Mov
     """The full path of an object shows what Windows called the project's folder."""
     subfolder = re.escape(os.path.relpath(object_folder, project_folder).replace("/", "\\"))
     found = re.search(rf"(?i)[\^|]([A-Z]:[^|\r\n]{{0,400}})\\{subfolder}\\", link_tlog)
-    return [paths.Move(found[1] + "\\", project_folder)] if found else []
+    return [paths.FolderMove(found[1] + "\\", project_folder)] if found else []
 
 
 def _guessed_links(object_folder: str, project_folder: str, files: FilesByFolder, store: Store) -> list[Link]:
