@@ -5,35 +5,43 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from linkscope.formats.archive import MAGIC, THIN_MAGIC
+from linkscope.formats.archive import LONG_NAMES, MAGIC, NAME_WIDTH, THIN_MAGIC
 
 
 def full_archive(members: Sequence[tuple[str, bytes]]) -> bytes:
-    table, fields = _names([name for name, _ in members], shortest=16)
-    return MAGIC + table + b"".join(_member(field, data) for field, (_, data) in zip(fields, members))
+    """The members are names with contents."""
+    long_names, fields = _name_fields([name for name, _ in members], inline_below=NAME_WIDTH)
+    return MAGIC + long_names + b"".join(_member(field, data) for field, (_, data) in zip(fields, members))
 
 
 def thin_archive(members: Sequence[tuple[str, int]]) -> bytes:
-    """The members are names with sizes."""
-    table, fields = _names([name for name, _ in members], shortest=0)
-    return THIN_MAGIC + table + b"".join(_header(field, size) for field, (_, size) in zip(fields, members))
+    """The members are names with sizes. As with `ar`, every name goes into the table of long names."""
+    long_names, fields = _name_fields([name for name, _ in members], inline_below=0)
+    return THIN_MAGIC + long_names + b"".join(_header(field, size) for field, (_, size) in zip(fields, members))
 
 
-def _names(names: Sequence[str], shortest: int) -> tuple[bytes, list[bytes]]:
-    """The member that holds the long names, and what each header says in place of a name."""
+def _name_fields(names: Sequence[str], inline_below: int) -> tuple[bytes, list[bytes]]:
+    """The member that holds the long names, if one is needed, and the name field of each header."""
     table, fields = bytearray(), []
     for name in map(os.fsencode, names):
-        if len(name) < shortest and b"/" not in name:
+        if len(name) < inline_below and b"/" not in name:
             fields.append(name + b"/")
         else:
             fields.append(b"/%d" % len(table))
             table += name + b"/\n"
-    return _member(b"//", bytes(table) + b"\n" * (len(table) % 2)) if table else b"", fields
+    if not table:
+        return b"", fields
+    return _member(LONG_NAMES, _padded(bytes(table))), fields
 
 
-def _header(name: bytes, size: int) -> bytes:
-    return b"%-16s%-12d%-6d%-6d%-8d%-10d`\n" % (name, 0, 0, 0, 644, size)
+def _header(field: bytes, size: int) -> bytes:
+    date, owner, group, mode = 0, 0, 0, 0o644
+    return b"%-16s%-12d%-6d%-6d%-8o%-10d`\n" % (field, date, owner, group, mode, size)
 
 
-def _member(name: bytes, data: bytes) -> bytes:
-    return _header(name, len(data)) + data + b"\n" * (len(data) % 2)
+def _member(field: bytes, data: bytes) -> bytes:
+    return _header(field, len(data)) + _padded(data)
+
+
+def _padded(data: bytes) -> bytes:
+    return data + b"\n" if len(data) % 2 else data

@@ -7,7 +7,11 @@ from functools import cached_property
 
 
 class Counts(Mapping[str, int]):
-    """Every function has a register count for every target, and few are ever looked up. So the dictionary waits."""
+    """Names with numbers below 256.
+
+    Every function has a register count for every target, and few are ever looked up. So the dictionary is made only
+    at the first lookup.
+    """
 
     def __init__(self, names: Sequence[str], numbers: bytes) -> None:
         self.names, self.numbers = names, numbers

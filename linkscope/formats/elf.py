@@ -1,85 +1,189 @@
 """ELF64 section and symbol tables, for host objects and cubins alike.
 
-A build has millions of table rows, so each table is read as columns, which costs no Python code per row.
+The header says where the section table is. Sections refer to each other by their index in it, and relocations refer
+to symbols by their row in the symbol table. Constants have the names that the ELF specification gives them.
 """
 
 from __future__ import annotations
 
 import struct
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import compress, count
 from typing import NamedTuple
 
 from linkscope.errors import FormatError
 from linkscope.formats.facts import HostSymbols
-from linkscope.formats.region import Region, strings_at, text_of
+from linkscope.formats.region import Region, text_of
+from linkscope.formats.tables import CORRUPT_TABLE, byte_test, column, rows_where, strings_at
 
 MAGIC = b"\x7fELF"
 ET_REL, ET_DYN = 1, 3
 EM_CUDA = 190
-SHT_SYMTAB, SHT_RELA, SHT_REL, SHT_DYNSYM, SHT_SYMTAB_SHNDX = 2, 4, 9, 11, 18
+SHT_SYMTAB, SHT_RELA, SHT_DYNAMIC, SHT_NOTE, SHT_NOBITS, SHT_REL, SHT_DYNSYM = 2, 4, 6, 7, 8, 9, 11
+SHT_SYMTAB_SHNDX = 18
+SHF_ALLOC, SHF_GROUP, SHF_COMPRESSED = 0x2, 0x200, 0x800
 STB_LOCAL, STB_GLOBAL, STB_WEAK, STB_GNU_UNIQUE = 0, 1, 2, 10
 STT_OBJECT, STT_FUNC, STT_FILE, STT_COMMON, STT_TLS = 1, 2, 4, 5, 6
-# A file can have a real section 0xFFF2, so the reserved numbers are moved out of the way.
-_MOVED = 1 << 32
-SHN_UNDEF, SHN_COMMON, SHN_XINDEX = 0, _MOVED + 0xFFF2, 0xFFFF
+STV_HIDDEN = 2
+DT_NEEDED = 1
 
-_SHN_LARGE_COMMON = _MOVED + 0xFF02
-_SHT_DYNAMIC, _DT_NEEDED = 6, 1
-_SHF_GROUP = 0x200
-_STV_HIDDEN = 2
+# A symbol's section numbers from 0xFF00 on have special meanings, but a large file has real sections with these numbers
+# too. So `SymbolTable.sections` holds the special ones with `_SPECIAL` added.
+_SPECIAL = 1 << 32
+SHN_UNDEF = 0
+SHN_COMMON = _SPECIAL + 0xFFF2
+SHN_X86_64_LCOMMON = _SPECIAL + 0xFF02
+SHN_XINDEX = 0xFFFF  # the real number does not fit in 16 bits, and is kept elsewhere
+
 _HEADER = struct.Struct("<16sHHI16xQI6xHHH")
-_FIRST_SECTION = struct.Struct("<32xQI")
-_SECTION_SIZE, _SYMBOL_SIZE = 64, 24
-# For `bytes.translate`, which picks rows out of a column.
-_RESERVED = bytes(high_byte == 0xFF for high_byte in range(256))
-_WEAK = bytes(info >> 4 == STB_WEAK for info in range(256))
-_DATA = bytes(info & 0xF in (STT_OBJECT, STT_COMMON, STT_TLS) for info in range(256))
-_GLOBAL = bytes(info >> 4 not in (STB_LOCAL, STB_WEAK) for info in range(256))
+_FIRST_SECTION = struct.Struct("<32xQI")  # sh_size and sh_link, which hold the numbers that do not fit the header
+_EI_CLASS_AND_DATA, _EI_ABIVERSION = slice(4, 6), 8
+_ELF64_LITTLE_ENDIAN = b"\2\1"
+_SECTION_SIZE, _SYMBOL_SIZE, _REL_SIZE, _RELA_SIZE, _DYNAMIC_SIZE = 64, 24, 16, 24, 16
+_VISIBILITY_MASK = 3
+
+# For `bytes.translate` on the column of st_info, which packs a binding and a type.
+BINDING_OF = bytes(info >> 4 for info in range(256))
+TYPE_OF = bytes(info & 0xF for info in range(256))
+_IS_WEAK = byte_test(lambda info: BINDING_OF[info] == STB_WEAK)
+_IS_GLOBAL = byte_test(lambda info: BINDING_OF[info] not in (STB_LOCAL, STB_WEAK))
+_IS_DATA = byte_test(lambda info: TYPE_OF[info] in (STT_OBJECT, STT_COMMON, STT_TLS))
+_IS_FF = byte_test(lambda byte: byte == 0xFF)
 
 
 class SymbolTable(NamedTuple):
+    """The string table, and one column for each field of a symbol."""
+
     strings: str
     name_offsets: list[int]
     infos: bytes
+    bindings: bytes
+    types: bytes
     others: bytes
     sections: list[int]
     values: memoryview
     sizes: memoryview
 
-    def names(self, indexes: list[int]) -> list[str]:
-        return strings_at(self.strings, list(map(self.name_offsets.__getitem__, indexes)))
+    def names(self, rows: Sequence[int]) -> list[str]:
+        return strings_at(self.strings, list(map(self.name_offsets.__getitem__, rows)))
+
+    def check_rows(self, rows: Sequence[int]) -> None:
+        """For rows that another table of the file names."""
+        if rows and max(rows) >= len(self.infos):
+            raise FormatError("it refers to a symbol that it does not have")
+
+
+class Relocations(NamedTuple):
+    offsets: memoryview  # where each applies
+    symbols: memoryview  # rows of the symbol table
 
 
 class Elf:
+    """The fields of the header, and one column for each field of a section."""
+
     def __init__(self, region: Region) -> None:
         self.region = region
         header = region.unpack(_HEADER)
-        self.ident, self.type, self.machine, self.version, start, self.flags, entry_size, total, names = header
-        if self.ident[4:6] != b"\2\1":
+        ident, self.type, self.machine, self.version, start, self.flags, entry_size, total, names_section = header
+        if ident[_EI_CLASS_AND_DATA] != _ELF64_LITTLE_ENDIAN:
             raise FormatError("only 64-bit little-endian ELF can be read")
         if not start or entry_size != _SECTION_SIZE:
             raise FormatError("its section table is missing or corrupt")
-        if not total or names == SHN_XINDEX:
-            many, far_names = region.unpack(_FIRST_SECTION, start)
-            total, names = total or many, far_names if names == SHN_XINDEX else names
-        table = memoryview(region.read(start, total * _SECTION_SIZE))
-        words, longs = table.cast("I"), table.cast("Q")
-        self._names_section: int = names
-        self._name_offsets = words[0::16]
-        self.types: list[int] = words[1::16].tolist()
-        self.links, self.infos = words[10::16], words[11::16]
-        self.section_flags, self.offsets = longs[1::8], longs[3::8]
-        self.sizes, self.alignments = longs[4::8], longs[6::8]
+        if not total:
+            total, _ = region.unpack(_FIRST_SECTION, start)
+        if names_section == SHN_XINDEX:
+            _, names_section = region.unpack(_FIRST_SECTION, start)
+        self.abi_version: int = ident[_EI_ABIVERSION]
+        self._names_section: int = names_section
+
+        table = region.read(start, total * _SECTION_SIZE)
+        self._name_offsets = column(table, _SECTION_SIZE, 0, "I")
+        self.types: list[int] = column(table, _SECTION_SIZE, 4, "I").tolist()
+        self.section_flags = column(table, _SECTION_SIZE, 8, "Q")
+        self.offsets = column(table, _SECTION_SIZE, 24, "Q")
+        self.sizes = column(table, _SECTION_SIZE, 32, "Q")
+        self.links = column(table, _SECTION_SIZE, 40, "I")
+        self.infos = column(table, _SECTION_SIZE, 44, "I")
+        self.alignments = column(table, _SECTION_SIZE, 48, "Q")
+
+    def checked(self, index: int) -> int:
+        """For a section index that comes from the file."""
+        if index >= len(self.types):
+            raise FormatError("it refers to a section that it does not have")
+        return index
 
     def section(self, index: int) -> Region:
-        return self.region.part(self.offsets[index], self.sizes[index])
+        return self.region.part(self.offsets[self.checked(index)], self.sizes[index])
 
     def data(self, index: int) -> bytes:
-        return self.region.read(self.offsets[index], self.sizes[index])
+        return self.region.read(self.offsets[self.checked(index)], self.sizes[index])
 
     def of_type(self, section_type: int) -> list[int]:
         return self._by_type.get(section_type, [])
+
+    def by_info(self, indexes: Sequence[int]) -> dict[int, int]:
+        """Key these sections by their sh_info, which is the section that they describe."""
+        return dict(zip(map(self.infos.__getitem__, indexes), indexes))
+
+    def named(self, name: str) -> list[int]:
+        return self.starting_with(name + "\0")
+
+    def starting_with(self, prefix: str) -> list[int]:
+        start = prefix.encode()
+        found, index = [], -1
+        while (index := self._second_letters.find(start[1], index + 1)) >= 0:
+            if self._section_names.startswith(start, self._name_offsets[index]):
+                found.append(index)
+        return found
+
+    def symbols(self, section_type: int = SHT_SYMTAB) -> SymbolTable | None:
+        if section_type not in self.types:
+            return None
+        index = self.types.index(section_type)
+        table = self.data(index)
+        if len(table) % _SYMBOL_SIZE:
+            raise FormatError("its symbol table is corrupt")
+        infos = table[4::_SYMBOL_SIZE]
+        return SymbolTable(
+            strings=text_of(self.data(self.links[index])),
+            name_offsets=column(table, _SYMBOL_SIZE, 0, "I").tolist(),
+            infos=infos,
+            bindings=infos.translate(BINDING_OF),
+            types=infos.translate(TYPE_OF),
+            others=table[5::_SYMBOL_SIZE],
+            sections=self._symbol_sections(table),
+            values=column(table, _SYMBOL_SIZE, 8, "Q"),
+            sizes=column(table, _SYMBOL_SIZE, 16, "Q"),
+        )
+
+    def relocations(self, index: int) -> Relocations:
+        table = self.data(index)
+        row_size = _RELA_SIZE if self.types[index] == SHT_RELA else _REL_SIZE
+        return Relocations(column(table, row_size, 0, "Q"), column(table, row_size, 12, "I"))
+
+    def relocated_symbols(self, index: int) -> list[int]:
+        """Only the symbols of `relocations`. This runs for every weak function, so it reads no other column."""
+        row_size = _RELA_SIZE if self.types[index] == SHT_RELA else _REL_SIZE
+        return column(self.data(index), row_size, 12, "I").tolist()
+
+    def addends(self, index: int) -> memoryview:
+        return column(self.data(index), _RELA_SIZE, 16, "Q")
+
+    def _symbol_sections(self, table: bytes) -> list[int]:
+        sections = column(table, _SYMBOL_SIZE, 6, "H").tolist()
+        high_bytes = table[7::_SYMBOL_SIZE]
+        for row in rows_where(high_bytes.translate(_IS_FF)):
+            if sections[row] != SHN_XINDEX:
+                sections[row] += _SPECIAL
+            elif row < len(self._extended_sections):
+                sections[row] = self._extended_sections[row]
+            else:
+                raise FormatError("its symbol table is corrupt")
+        return sections
+
+    @cached_property
+    def _extended_sections(self) -> memoryview:
+        return column(b"".join(map(self.data, self.of_type(SHT_SYMTAB_SHNDX))), 4, 0, "I")
 
     @cached_property
     def _by_type(self) -> dict[int, list[int]]:
@@ -89,45 +193,17 @@ class Elf:
         return indexes
 
     @cached_property
-    def _section_names(self) -> tuple[bytes, bytes]:
-        """The table, and each name's second letter, which tells NVIDIA's few sections from a compiler's thousands."""
-        table = self.data(self._names_section)
-        return table, bytes(map((table[1:] + b"\0").__getitem__, self._name_offsets))
+    def _section_names(self) -> bytes:
+        return self.data(self._names_section)
 
-    def named(self, name: str) -> list[int]:
-        return self.starting_with(name + "\0")
-
-    def starting_with(self, prefix: str) -> list[int]:
-        (table, letters), start = self._section_names, prefix.encode()
-        found, index = [], -1
-        while (index := letters.find(start[1], index + 1)) >= 0:
-            if table.startswith(start, self._name_offsets[index]):
-                found.append(index)
-        return found
-
-    def symbols(self, section_type: int = SHT_SYMTAB) -> SymbolTable | None:
-        if section_type not in self.types:
-            return None
-        index = self.types.index(section_type)
-        rows = self.data(index)
-        if len(rows) % _SYMBOL_SIZE:
-            raise FormatError("its symbol table is corrupt")
-        view = memoryview(rows)
-        sections = view.cast("H")[3::12].tolist()
-        if reserved := list(compress(count(), rows[7::24].translate(_RESERVED))):
-            extension = self.data(self.types.index(SHT_SYMTAB_SHNDX)) if SHN_XINDEX in sections else b""
-            far = memoryview(extension).cast("I")
-            for row in reserved:
-                sections[row] = far[row] if sections[row] == SHN_XINDEX else _MOVED + sections[row]
-        strings, longs = text_of(self.data(self.links[index])), view.cast("Q")
-        offsets = view.cast("I")[0::6].tolist()
-        return SymbolTable(strings, offsets, rows[4::24], rows[5::24], sections, longs[1::3], longs[2::3])
-
-    def relocations(self, index: int) -> tuple[memoryview, memoryview]:
-        """Where each relocation of a section applies, and the index of its symbol."""
-        view = memoryview(self.data(index))
-        longs = 3 if self.types[index] == SHT_RELA else 2
-        return view.cast("Q")[0::longs], view.cast("I")[3 :: 2 * longs]
+    @cached_property
+    def _second_letters(self) -> bytes:
+        """The second letter of each section's name. It quickly rules out the thousands of `.text` and `.rela`."""
+        shifted = self._section_names[1:] + b"\0"
+        try:
+            return bytes(map(shifted.__getitem__, self._name_offsets))
+        except IndexError:
+            raise FormatError(CORRUPT_TABLE) from None
 
 
 def host_symbols(elf: Elf) -> HostSymbols:
@@ -135,37 +211,45 @@ def host_symbols(elf: Elf) -> HostSymbols:
     if table is None:
         return HostSymbols()
     strong, comdat, undefined, hidden = [], [], [], []
-    weak = list(filter(table.sections.__getitem__, compress(count(), table.infos.translate(_WEAK))))
-    for row in compress(count(), table.infos.translate(_GLOBAL)):
-        info, section = table.infos[row], table.sections[row]
+    # An undefined weak symbol neither defines nor needs anything.
+    weak = list(filter(table.sections.__getitem__, rows_where(table.infos.translate(_IS_WEAK))))
+    for row in rows_where(table.infos.translate(_IS_GLOBAL)):
+        section = table.sections[row]
         if section == SHN_UNDEF:
             undefined.append(row)
-            if table.others[row] & 3 == _STV_HIDDEN:
+            if table.others[row] & _VISIBILITY_MASK == STV_HIDDEN:
                 hidden.append(row)
-        elif section in (SHN_COMMON, _SHN_LARGE_COMMON):
+        elif section in (SHN_COMMON, SHN_X86_64_LCOMMON):
             weak.append(row)
-        elif info >> 4 == STB_GNU_UNIQUE or (section < len(elf.types) and elf.section_flags[section] & _SHF_GROUP):
+        elif table.bindings[row] == STB_GNU_UNIQUE or (
+            section < len(elf.types) and elf.section_flags[section] & SHF_GROUP
+        ):
             comdat.append(row)
         else:
             strong.append(row)
-    source = table.names([table.infos.index(STT_FILE)])[0] if STT_FILE in table.infos else ""
-    names = table.names
-    variables = list(filter(table.infos.translate(_DATA).__getitem__, strong + comdat))
+    is_data = table.infos.translate(_IS_DATA)
     return HostSymbols(
-        strong=names(strong),
-        weak=names(weak),
-        comdat=names(comdat),
-        undefined=names(undefined),
-        hidden=names(hidden),
-        compilation=source,
-        needed=_needed(elf),
-        variables=names(variables),
+        strong=table.names(strong),
+        weak=table.names(weak),
+        comdat=table.names(comdat),
+        undefined=table.names(undefined),
+        hidden=table.names(hidden),
+        compilation=_source_name(table),
+        needed=_needed_libraries(elf),
+        variables=table.names(list(filter(is_data.__getitem__, strong + comdat))),
     )
 
 
-def _needed(elf: Elf) -> list[str]:
-    needed: list[str] = []
-    for index in elf.of_type(_SHT_DYNAMIC)[:1] if elf.type == ET_DYN else ():
-        offsets = [value for tag, value in struct.iter_unpack("<QQ", elf.data(index)) if tag == _DT_NEEDED]
-        needed += strings_at(text_of(elf.data(elf.links[index])), offsets)
-    return needed
+def _source_name(table: SymbolTable) -> str:
+    row = table.types.find(STT_FILE)
+    return table.names([row])[0] if row >= 0 else ""
+
+
+def _needed_libraries(elf: Elf) -> list[str]:
+    if elf.type != ET_DYN or not elf.of_type(SHT_DYNAMIC):
+        return []
+    index = elf.of_type(SHT_DYNAMIC)[0]
+    table = elf.data(index)
+    tags, values = column(table, _DYNAMIC_SIZE, 0, "Q"), column(table, _DYNAMIC_SIZE, 8, "Q")
+    offsets = [value for tag, value in zip(tags, values) if tag == DT_NEEDED]
+    return strings_at(text_of(elf.data(elf.links[index])), offsets)

@@ -9,6 +9,7 @@ from linkscope.model.targets import Target
 
 Kind = Literal["function", "kernel", "global", "constant", "shared"]
 Binding = Literal["strong", "weak", "common", "local", "declared"]
+Codec = Literal["", "lz4", "zstd"]
 ImageKind = Literal["cubin", "ptx", "lto"]
 Format = Literal["elf", "coff", "shared", "cubin", "fatbin", "ptx", "intermediate", "import", "empty", "other"]
 
@@ -23,7 +24,7 @@ class Symbol(NamedTuple):
     binding: Binding
     size: int = 0  # of a variable, or of a kernel's parameters
     managed: bool = False
-    prototype: str = ""  # where a function is called across files or may be
+    prototype: str = ""  # of a function that other files can call, or that this one calls in another
     addressed: bool = False  # whether this file takes the function's address
 
     @property
@@ -61,6 +62,15 @@ class DeviceDetail(NamedTuple):
     literals: Mapping[str, Sequence[int]]  # the 8-byte values in each function's bank 2
 
 
+class MathMarks(NamedTuple):
+    """The traces that floating-point options leave in PTX."""
+
+    flushes_to_zero: bool  # -ftz=true
+    approximates_division: bool  # -prec-div=false
+    approximates_roots: bool  # -prec-sqrt=false
+    is_unfused: bool  # -fmad=false
+
+
 class Image(NamedTuple):
     """Where one cubin, PTX file or piece of LTO code lies in its object, and how it is packed."""
 
@@ -68,9 +78,9 @@ class Image(NamedTuple):
     target: Target
     offset: int
     size: int
-    codec: Literal["", "lz4", "zstd"] = ""
+    codec: Codec = ""
     unpacked_size: int = 0
-    window: tuple[int, int] | None = None  # its place in a stream that several images share
+    window: tuple[int, int] | None = None  # its offset and size in a stream that several images share
     version: tuple[int, int] = (0, 0)  # of the PTX language
     debug: bool = False
 
@@ -96,13 +106,13 @@ class HostSymbols(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """What an object holds, short of any symbol table."""
+    """What an object holds, as far as can be told without reading a symbol table."""
 
     format: Format
     modules: Sequence[Sequence[Image]] = ()  # relocatable device code; `ld -r` makes more than one
     module_ids: Sequence[str] = ()
     linked_ids: Sequence[str] = ()  # the modules in it, if it is the output of a device link
-    finished: Sequence[Image] = ()  # device code that is past linking
+    finished: Sequence[Image] = ()  # device code that needs no further link
     offloaded: Sequence[Image] = ()  # for clang's new driver; nvlink does not see it
     host_uses: HostUses | None = None
 

@@ -10,18 +10,23 @@ from linkscope.formats.region import Region, text_of
 
 HEAD_SIZE = 1024
 
+_E_TYPE, _E_MACHINE = slice(16, 18), slice(18, 20)
 _LLVM_BITCODE = b"BC\xc0\xde"
-_LINKED = "def "
-_NOT_RELOCATABLE = "__NV_MODULE_ID"
-_HOST_USE_SECTIONS = (".nvHRKE", ".nvHRKI", ".nvHRDE", ".nvHRDI", ".nvHRCE", ".nvHRCI")
+_LINKED_PREFIX = "def "  # on the ids of the modules that a device link has taken in
+_NOT_RELOCATABLE = "__NV_MODULE_ID"  # in place of an id, without -rdc
+
+# The sections that list what host code uses: one for external linkage and one for internal.
+_USED_KERNELS = (".nvHRKE", ".nvHRKI")
+_USED_VARIABLES = (".nvHRDE", ".nvHRDI")
+_USED_CONSTANTS = (".nvHRCE", ".nvHRCI")
 
 
 def format_of(head: bytes) -> Format:
     """Judge a file by its first `HEAD_SIZE` bytes."""
     if head.startswith(elf.MAGIC):
-        if int.from_bytes(head[18:20], "little") == elf.EM_CUDA:
+        if int.from_bytes(head[_E_MACHINE], "little") == elf.EM_CUDA:
             return "cubin"
-        return "shared" if int.from_bytes(head[16:18], "little") == elf.ET_DYN else "elf"
+        return "shared" if int.from_bytes(head[_E_TYPE], "little") == elf.ET_DYN else "elf"
     if head.startswith(fatbin.MAGIC):
         return "fatbin"
     if coff.is_object(head):
@@ -38,54 +43,78 @@ def format_of(head: bytes) -> Format:
 def outline(region: Region) -> Outline:
     head = region.head(HEAD_SIZE)
     found = format_of(head)
-    if found in ("elf", "coff"):
-        return _host_outline(found, elf.Elf(region) if found == "elf" else coff.Coff(region))
-    if found == "cubin":
-        return Outline(found, [(Image("cubin", cubin.target_of(elf.Elf(region)), 0, region.size),)])
+    if found == "elf":
+        return _host_outline(found, elf.Elf(region))
+    if found == "coff":
+        return _host_outline(found, coff.Coff(region))
     if found == "fatbin":
         return Outline(found, fatbin.containers(region, region.start))
+    if found == "cubin":
+        image = Image("cubin", cubin.target_of(elf.Elf(region)), offset=0, size=region.size)
+        return Outline(found, [(image,)])
     if found == "ptx" and (header := ptx_syntax.header(head)):
-        return Outline(found, [(Image("ptx", header[0], 0, region.size, version=header[1]),)])
+        image = Image("ptx", header.target, offset=0, size=region.size, version=header.version)
+        return Outline(found, [(image,)])
     return Outline(found)
-
-
-def _host_outline(found: Format, host: elf.Elf | coff.Coff) -> Outline:
-    base = host.region.start
-
-    def sections(name: str) -> list[Region]:
-        return [host.section(index) for index in host.named(name)]
-
-    def strings(*names: str) -> list[str]:
-        texts = (text_of(section.whole()) for name in names for section in sections(name))
-        return [string for text in texts for string in text.split("\0") if string]
-
-    def containers(name: str) -> list[tuple[Image, ...]]:
-        return [images for section in sections(name) for images in fatbin.containers(section, base)]
-
-    offloaded = [image for section in sections(".llvm.offloading") for image in offload.images(section, base)]
-    if not (host.named(".nvFatBinSegment") or host.named("__nv_module_id")):
-        return Outline(found, offloaded=offloaded)
-    ids, modules = strings("__nv_module_id"), containers("__nv_relfatbin")
-    module_ids = [text for text in ids if not text.startswith(_LINKED) and text != _NOT_RELOCATABLE]
-    if module_ids and not modules:
-        raise FormatError("it has a module id, but its relocatable device code is missing")
-    uses = HostUses(*(strings(*_HOST_USE_SECTIONS[first : first + 2]) for first in (0, 2, 4)))
-    return Outline(
-        found,
-        modules=modules if host.named(".nvFatBinSegment") else (),
-        module_ids=module_ids,
-        linked_ids=[text.removeprefix(_LINKED) for text in ids if text.startswith(_LINKED)],
-        finished=[image for images in containers(".nv_fatbin") for image in images],
-        offloaded=offloaded,
-        host_uses=uses if any(map(host.named, _HOST_USE_SECTIONS)) else None,
-    )
 
 
 def host_symbols(region: Region) -> HostSymbols:
     found = format_of(region.head(HEAD_SIZE))
-    if found == "coff":
-        return coff.Coff(region).host_symbols()
-    symbols = elf.host_symbols(elf.Elf(region)) if found in ("elf", "shared") else HostSymbols()
     if found == "intermediate":
         raise FormatError("it was compiled for host link-time optimisation, so only the compiler can read it")
-    return gcc_lto.host_symbols(elf.Elf(region)) if gcc_lto.MARK in symbols.weak else symbols
+    if found == "coff":
+        return coff.Coff(region).host_symbols()
+    if found not in ("elf", "shared"):
+        return HostSymbols()
+    host = elf.Elf(region)
+    symbols = elf.host_symbols(host)
+    return gcc_lto.host_symbols(host) if gcc_lto.MARK in symbols.weak else symbols
+
+
+def _host_outline(found: Format, host: elf.Elf | coff.Coff) -> Outline:
+    offloaded: list[Image] = []
+    for index in host.named(".llvm.offloading"):
+        offloaded += offload.images(host.section(index), host.region.start)
+    registers_code = bool(host.named(".nvFatBinSegment"))
+    if not registers_code and not host.named("__nv_module_id"):
+        return Outline(found, offloaded=offloaded)
+
+    ids = _strings(host, "__nv_module_id")
+    module_ids = [text for text in ids if not text.startswith(_LINKED_PREFIX) and text != _NOT_RELOCATABLE]
+    modules = _containers(host, "__nv_relfatbin")
+    if module_ids and not modules:
+        raise FormatError("it has a module id, but its relocatable device code is missing")
+    return Outline(
+        found,
+        modules=modules if registers_code else (),
+        module_ids=module_ids,
+        linked_ids=[text.removeprefix(_LINKED_PREFIX) for text in ids if text.startswith(_LINKED_PREFIX)],
+        finished=[image for images in _containers(host, ".nv_fatbin") for image in images],
+        offloaded=offloaded,
+        host_uses=_host_uses(host),
+    )
+
+
+def _host_uses(host: elf.Elf | coff.Coff) -> HostUses | None:
+    if not any(map(host.named, _USED_KERNELS + _USED_VARIABLES + _USED_CONSTANTS)):
+        return None
+    return HostUses(
+        kernels=_strings(host, *_USED_KERNELS),
+        variables=_strings(host, *_USED_VARIABLES),
+        constants=_strings(host, *_USED_CONSTANTS),
+    )
+
+
+def _strings(host: elf.Elf | coff.Coff, *section_names: str) -> list[str]:
+    strings: list[str] = []
+    for name in section_names:
+        for index in host.named(name):
+            strings += filter(None, text_of(host.section(index).whole()).split("\0"))
+    return strings
+
+
+def _containers(host: elf.Elf | coff.Coff, section_name: str) -> list[tuple[Image, ...]]:
+    containers = []
+    for index in host.named(section_name):
+        containers += fatbin.containers(host.section(index), host.region.start)
+    return containers

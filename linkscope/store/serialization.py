@@ -1,4 +1,8 @@
-"""Facts as the built-in types that `marshal` carries, to the cache and from other processes."""
+"""Facts as the built-in types that `marshal` carries, to the cache and from other processes.
+
+`marshal` refuses named tuples, so each becomes a plain one. It writes an object once however often it meets it, so
+tables that several targets share stay shared.
+"""
 
 from __future__ import annotations
 
@@ -8,87 +12,100 @@ from functools import lru_cache
 from typing import Any
 
 from linkscope.formats.counts import Counts
-from linkscope.formats.facts import DeviceCode, DeviceDetail, HostSymbols, HostUses, Image, Outline, Symbol
+from linkscope.formats.facts import DeviceCode, DeviceDetail, HostSymbols, HostUses, Image, MathMarks, Outline, Symbol
 from linkscope.model.targets import Target
 
-_RECORDS = {"detail": DeviceDetail, "host": HostSymbols}
-_symbol = lru_cache(maxsize=1 << 14)(Symbol._make)
+_FLAT_RECORDS = {record.__name__: record for record in (DeviceDetail, HostSymbols, MathMarks)}
+_shared_symbol = lru_cache(maxsize=1 << 14)(Symbol._make)
 
 
 def pack(facts: Mapping[str, Any]) -> bytes:
-    """Mangled names shrink to a fraction, which spares home folders and their network."""
+    """Compressed, because mangled names shrink to a fraction and home folders are often small and remote."""
     import cramjam
 
-    return bytes(cramjam.lz4.compress_block(marshal.dumps(_from_facts(facts))))
+    return bytes(cramjam.lz4.compress_block(marshal.dumps(_encode_facts(facts))))
 
 
 def unpack(packed: bytes) -> dict[str, Any]:
     import cramjam
 
-    return _to_facts(marshal.loads(cramjam.lz4.decompress_block(packed)))
+    return _decode_facts(marshal.loads(cramjam.lz4.decompress_block(packed)))
 
 
-def _from_facts(facts: Mapping[str, Any]) -> dict[str, Any]:
-    """A table that several targets share stays one object, which `marshal` then keeps so."""
-    plain: dict[str, Any] = dict(facts)
-    tables = {id(fact.symbols): fact.symbols for fact in plain.values() if isinstance(fact, DeviceCode)}
-    columns = {key: _from_symbols(table) for key, table in tables.items()}
-    same: dict[Sequence[str], Sequence[str]] = {}
-    for key, fact in plain.items():
+def encode_images(images: Iterable[Image]) -> list[tuple[Any, ...]]:
+    return [(kind, tuple(target), *others) for kind, target, *others in images]
+
+
+def decode_images(encoded: Iterable[Sequence[Any]]) -> tuple[Image, ...]:
+    return tuple(Image(kind, Target(*target), *others) for kind, target, *others in encoded)
+
+
+def encode_outline(outline: Outline) -> tuple[Any, ...]:
+    return (
+        outline.format,
+        list(map(encode_images, outline.modules)),
+        outline.module_ids,
+        outline.linked_ids,
+        encode_images(outline.finished),
+        encode_images(outline.offloaded),
+        tuple(outline.host_uses) if outline.host_uses else None,
+    )
+
+
+def decode_outline(encoded: Sequence[Any]) -> Outline:
+    file_format, modules, module_ids, linked_ids, finished, offloaded, host_uses = encoded
+    return Outline(
+        format=file_format,
+        modules=list(map(decode_images, modules)),
+        module_ids=module_ids,
+        linked_ids=linked_ids,
+        finished=decode_images(finished),
+        offloaded=decode_images(offloaded),
+        host_uses=HostUses(*host_uses) if host_uses else None,
+    )
+
+
+def _encode_facts(facts: Mapping[str, Any]) -> dict[str, tuple[str, Any]]:
+    """Each fact goes with the name of its type."""
+    encoded = {}
+    symbol_tables: dict[int, Any] = {}  # by the identity of the table
+    function_lists: dict[Sequence[str], Sequence[str]] = {}  # to make equal lists one object
+    for key, fact in dict(facts).items():  # a copy, as another thread may be adding to them
+        type_name = type(fact).__name__
         if isinstance(fact, DeviceCode):
-            plain[key] = _from_code(fact, columns[id(fact.symbols)], same)
-        elif isinstance(fact, tuple):
-            plain[key] = tuple(fact)
-    return plain
+            if id(fact.symbols) not in symbol_tables:
+                symbol_tables[id(fact.symbols)] = _encode_symbols(fact.symbols)
+            counts = Counts.of(fact.registers)
+            registers: Any = function_lists.setdefault(counts.names, counts.names), counts.numbers
+            fact = tuple(fact._replace(symbols=symbol_tables[id(fact.symbols)], registers=registers))
+        elif type_name in _FLAT_RECORDS:
+            fact = tuple(fact)
+        encoded[key] = type_name, fact
+    return encoded
 
 
-def _to_facts(plain: Mapping[str, Any]) -> dict[str, Any]:
-    columns = {id(fields[0]): fields[0] for key, fields in plain.items() if key.startswith("code")}
-    tables = {key: _to_symbols(*table) for key, table in columns.items()}
-    facts: dict[str, Any] = {}
-    for key, fields in plain.items():
-        word = key.partition(" ")[0]
-        if word == "code":
-            facts[key] = _to_code(DeviceCode(*fields), tables[id(fields[0])])
-        else:
-            facts[key] = _RECORDS[word](*fields) if word in _RECORDS else fields
+def _decode_facts(encoded: Mapping[str, tuple[str, Any]]) -> dict[str, Any]:
+    facts = {}
+    symbol_tables: dict[int, dict[str, Symbol]] = {}  # by the identity of the encoded table
+    for key, (type_name, fact) in encoded.items():
+        if type_name == DeviceCode.__name__:
+            code: Any = DeviceCode(*fact)
+            if id(code.symbols) not in symbol_tables:
+                symbol_tables[id(code.symbols)] = _decode_symbols(*code.symbols)
+            fact = code._replace(symbols=symbol_tables[id(code.symbols)], registers=Counts(*code.registers))
+        elif type_name in _FLAT_RECORDS:
+            fact = _FLAT_RECORDS[type_name](*fact)
+        facts[key] = fact
     return facts
 
 
-def _from_code(code: Any, symbols: tuple[Any, ...], same: dict[Sequence[str], Sequence[str]]) -> tuple[Any, ...]:
-    registers = Counts.of(code.registers)
-    functions = same.setdefault(registers.names, registers.names)
-    return tuple(code._replace(symbols=symbols, registers=(functions, registers.numbers)))
+def _encode_symbols(symbols: Mapping[str, Symbol]) -> tuple[list[str], list[int], list[Any]]:
+    """The names, a number for each, and the few distinct symbols that those numbers stand for."""
+    distinct = list(set(symbols.values()))
+    number_of = {symbol: number for number, symbol in enumerate(distinct)}
+    return list(symbols), list(map(number_of.__getitem__, symbols.values())), list(map(tuple, distinct))
 
 
-def _to_code(plain: Any, symbols: Mapping[str, Symbol]) -> Any:
-    return plain._replace(symbols=symbols, registers=Counts(*plain.registers))
-
-
-def _from_symbols(symbols: Mapping[str, Symbol]) -> tuple[Any, ...]:
-    numbers = {symbol: number for number, symbol in enumerate(set(symbols.values()))}
-    return list(symbols), list(map(numbers.__getitem__, symbols.values())), list(map(tuple, numbers))
-
-
-def _to_symbols(names: list[str], numbers: list[int], distinct: list[Any]) -> dict[str, Symbol]:
-    return dict(zip(names, map(list(map(_symbol, distinct)).__getitem__, numbers)))
-
-
-def from_image(image: Image) -> tuple[Any, ...]:
-    return image.kind, tuple(image.target), *image[2:]
-
-
-def to_image(fields: Sequence[Any]) -> Image:
-    return Image(fields[0], Target(*fields[1]), *fields[2:])
-
-
-def from_outline(outline: Outline) -> tuple[Any, ...]:
-    images = [list(map(from_image, images)) for images in (outline.finished, outline.offloaded, *outline.modules)]
-    uses = outline.host_uses and tuple(outline.host_uses)
-    return outline.format, outline.module_ids, outline.linked_ids, uses, images
-
-
-def to_outline(fields: Iterable[Any]) -> Outline:
-    found, module_ids, linked_ids, uses, images = fields
-    finished, offloaded, *modules = (tuple(map(to_image, some)) for some in images)
-    return Outline(found, modules, module_ids, linked_ids, finished, offloaded, uses and HostUses(*uses))
+def _decode_symbols(names: list[str], numbers: list[int], distinct: list[Any]) -> dict[str, Symbol]:
+    symbols = list(map(_shared_symbol, distinct))
+    return dict(zip(names, map(symbols.__getitem__, numbers)))

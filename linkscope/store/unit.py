@@ -4,43 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from linkscope.formats import debug_info, objects, twins
 from linkscope.formats.cuda import cubin, fatbin, ptx
-from linkscope.formats.cuda.compression import Scratch
-from linkscope.formats.facts import DeviceCode, DeviceDetail, HostSymbols, Image, Outline
-from linkscope.formats.region import Region, reused
+from linkscope.formats.cuda.compression import ScratchBuffer
+from linkscope.formats.facts import DeviceCode, DeviceDetail, HostSymbols, Image, MathMarks, Outline
+from linkscope.formats.region import Region
+from linkscope.formats.tables import reused
 from linkscope.store import serialization
 from linkscope.store.disk import Stamp, reading
 
-Fact = TypeVar("Fact")
+_T = TypeVar("_T")
 
-# Threads that parse side by side only pass the interpreter lock back and forth. Taking turns, one decompresses instead.
+# Parsing holds the interpreter lock, so threads that parse at once only slow each other. With this lock one of them
+# parses while the others decompress.
 _PARSING = Lock()
-_SCRATCH = Scratch()
-_NO_DELIVERY = 0, b""
+_SCRATCH = ScratchBuffer()
 
 
-def code_key(image: Image) -> str:
-    return _key("code", image)
+class Span(NamedTuple):
+    """Where an object lies in its file."""
+
+    offset: int
+    size: int
 
 
-def _key(kind: str, image: Image) -> str:
-    return f"{kind} {image.offset} {image.window}"
-
-
-def _of_image(image: Image, reader: Callable[[Region], Fact]) -> Callable[[Region], Fact]:
-    def read(region: Region) -> Fact:
-        unpacked = fatbin.unpacked(region, image, _SCRATCH)
-        with _PARSING:
-            return reader(unpacked)
-
-    return read
-
-
-def _is_same(one: object, other: object) -> bool:
-    return isinstance(one, dict) and isinstance(other, dict) and one == other and list(one) == list(other)
+class _ReceivedFacts(NamedTuple):
+    packed: bytes
+    fact_count: int
 
 
 class Unit:
@@ -49,41 +41,52 @@ class Unit:
     is_stand_in = False  # True where a pack describes the object instead of holding its bytes
 
     def __init__(self, path: str, stamp: Stamp, member: str, span: tuple[int, int], outline: Outline) -> None:
-        self.path, self.stamp, self.member, self.span, self.outline = path, stamp, member, span, outline
+        self.path = path
+        self.stamp = stamp
+        self.member = member
+        self.span = Span(*span)
+        self.outline = outline
         self.error = ""
         self.facts: dict[str, Any] = {}
-        self._delivery = _NO_DELIVERY  # packed facts, after their count
+        self._received: _ReceivedFacts | None = None
 
     def code(self, image: Image) -> DeviceCode:
         def read(unpacked: Region) -> DeviceCode:
-            return self._shared(cubin.read(unpacked, self._names()) if image.kind == "cubin" else ptx.read(unpacked))
+            code = cubin.read(unpacked, self._known_names()) if image.kind == "cubin" else ptx.read(unpacked)
+            return self._with_shared_tables(code)
 
-        return self._fact(code_key(image), _of_image(image, read))
+        return self._fact(_key("code", image), _image_reader(image, read))
+
+    def has_read_code(self, image: Image) -> bool:
+        return _key("code", image) in self.facts
 
     def detail(self, image: Image) -> DeviceDetail:
         read = cubin.read_detail if image.kind == "cubin" else ptx.read_detail
-        return self._fact(_key("detail", image), _of_image(image, read))
+        return self._fact(_key("detail", image), _image_reader(image, read))
 
     def body(self, image: Image, name: str, others: Iterable[str] = ()) -> int | None:
         """A definition's checksum. Those of `others` are taken in the same reading, as they will be asked for next."""
-        # PTX is mostly a second opinion on a few names, for which reading all of it would cost too much.
-        is_read = image.kind == "cubin" or code_key(image) in self.facts
-        if is_read and (weak := self.code(image).weak_bodies.get(name)) is not None:
-            return weak
-        known: dict[str, int | None] = self.facts.get(key := _key("bodies", image), {})
-        if name not in known:
-            read, wanted = cubin.read_bodies if image.kind == "cubin" else ptx.read_bodies, {name, *others}
-            found = self.read(_of_image(image, lambda unpacked: read(unpacked, wanted)))
-            known = self.facts[key] = {**known, **dict.fromkeys(wanted), **found}
-        return known[name]
+        # PTX is mostly asked about a few names only, and parsing all of it for their sake would be slow.
+        if image.kind == "cubin" or self.has_read_code(image):
+            checksum = self.code(image).weak_bodies.get(name)
+            if checksum is not None:
+                return checksum
+        key = _key("bodies", image)
+        checksums: dict[str, int | None] = self.facts.get(key, {})
+        if name not in checksums:
+            wanted = {name, *others}
+            read = cubin.read_bodies if image.kind == "cubin" else ptx.read_bodies
+            found = self.read(_image_reader(image, lambda unpacked: read(unpacked, wanted)))
+            checksums = self.facts[key] = {**checksums, **dict.fromkeys(wanted), **found}
+        return checksums[name]
 
-    def math_marks(self, image: Image) -> list[bool]:
-        return self._fact(_key("math", image), _of_image(image, ptx.read_math_marks))
+    def math_marks(self, image: Image) -> MathMarks:
+        return self._fact(_key("math", image), _image_reader(image, ptx.read_math_marks))
 
     def host_symbols(self) -> HostSymbols:
         def read(region: Region) -> HostSymbols:
             symbols = objects.host_symbols(region)
-            return symbols._replace(strong=list(reused(symbols.strong, self._names())))
+            return symbols._replace(strong=list(reused(symbols.strong, self._known_names())))
 
         return self._fact("host", read)
 
@@ -94,44 +97,76 @@ class Unit:
         return self._fact("twins", twins.device_functions)
 
     def device_lines(self) -> debug_info.Lines:
-        cubins = [image for module in self.outline.modules[:1] for image in module if image.kind == "cubin"]
-        return self._fact("device-lines", _of_image(cubins[0], debug_info.cubin_lines)) if cubins else {}
+        """From the first cubin of the first module."""
+        if not self.outline.modules:
+            return {}
+        for image in self.outline.modules[0]:
+            if image.kind == "cubin":
+                return self._fact("device-lines", _image_reader(image, debug_info.cubin_lines))
+        return {}
 
     def host_lines(self) -> debug_info.Lines:
         return self._fact("host-lines", debug_info.host_lines)
 
-    def read(self, reader: Callable[[Region], Fact]) -> Fact:
+    def read(self, reader: Callable[[Region], _T]) -> _T:
         with reading(self.path, self.stamp) as file:
-            return reader(file.part(*self.span).rationed())
+            return reader(file.part(*self.span).with_read_limit())
 
     @property
     def fact_count(self) -> int:
-        """Grows with anything that is learnt."""
-        return sum(len(fact) or 1 for fact in list(self.facts.values()))
+        """Grows whenever something new is read, even one more checksum."""
+        return sum(max(len(fact), 1) for fact in list(self.facts.values()))
 
     def packed_facts(self) -> bytes:
-        (count, packed), self._delivery = self._delivery, _NO_DELIVERY
-        return packed if packed and count == self.fact_count else serialization.pack(self.facts)
+        received, self._received = self._received, None
+        if received and received.fact_count == self.fact_count:
+            return received.packed
+        return serialization.pack(self.facts)
 
     def receive(self, packed: bytes) -> None:
-        """From another process. If that is all there is to know, the cache can take it as it came."""
-        knew_nothing = not self.facts
+        """Take in what a worker has read. If nothing is added to it, the cache can store it without packing again."""
+        had_no_facts = not self.facts
         self.facts.update(serialization.unpack(packed))
-        self._delivery = (self.fact_count, packed) if knew_nothing else _NO_DELIVERY
+        self._received = _ReceivedFacts(packed, self.fact_count) if had_no_facts else None
+
+    def _fact(self, key: str, reader: Callable[[Region], _T]) -> _T:
+        if key not in self.facts:
+            self.facts[key] = self.read(reader)
+        fact: _T = self.facts[key]
+        return fact
 
     def _codes(self) -> list[DeviceCode]:
         return [fact for fact in list(self.facts.values()) if isinstance(fact, DeviceCode)]
 
-    def _names(self) -> Collection[str]:
-        return next((code.symbols for code in self._codes()), ())
+    def _known_names(self) -> Collection[str]:
+        codes = self._codes()
+        return codes[0].symbols if codes else ()
 
-    def _shared(self, code: DeviceCode) -> DeviceCode:
+    def _with_shared_tables(self, code: DeviceCode) -> DeviceCode:
         """Most tables are the same for every target, and one copy then serves them all."""
-        columns = zip(code, *self._codes())
-        return DeviceCode._make(next((old for old in olds if _is_same(old, new)), new) for new, *olds in columns)
+        fields = [_earlier_copy(field, earlier) for field, *earlier in zip(code, *self._codes())]
+        return DeviceCode._make(fields)
 
-    def _fact(self, key: str, reader: Callable[[Region], Fact]) -> Fact:
-        if key not in self.facts:
-            self.facts[key] = self.read(reader)
-        fact: Fact = self.facts[key]
-        return fact
+
+def _key(fact_name: str, image: Image) -> str:
+    return f"{fact_name} {image.offset} {image.window}"
+
+
+def _image_reader(image: Image, reader: Callable[[Region], _T]) -> Callable[[Region], _T]:
+    """Turn a reader of a bare image into a reader of the object that holds it."""
+
+    def read(region: Region) -> _T:
+        unpacked = fatbin.unpacked(region, image, _SCRATCH)
+        with _PARSING:
+            return reader(unpacked)
+
+    return read
+
+
+def _earlier_copy(field: Any, earlier: Iterable[Any]) -> Any:
+    """An earlier table with the same items in the same order, or else the field itself."""
+    if isinstance(field, dict):
+        for table in earlier:
+            if isinstance(table, dict) and table == field and list(table) == list(field):
+                return table
+    return field

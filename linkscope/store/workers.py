@@ -1,8 +1,11 @@
-"""Reading on several cores.
+"""Reading ahead on several cores.
 
 Decompression lets go of the interpreter lock, so threads serve most builds. Parsing holds it, so the largest get
 processes. Those are fresh interpreters on pipes. `multiprocessing` would either fork a process that has threads or
 import the caller's main module again, and it fails while a terminal app has replaced the standard streams.
+
+Reading ahead only saves time. If the machine refuses a thread, a process, a descriptor or memory, or a worker dies, the
+rest is read when it is asked for. An error that is still there then reaches the one who asks.
 """
 
 from __future__ import annotations
@@ -20,10 +23,9 @@ from linkscope.store import serialization
 from linkscope.store.disk import Stamp
 from linkscope.store.unit import Unit
 
-# With -I the current folder, which is somebody's build, is not searched for modules.
-_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from linkscope.store.workers import serve; serve()"
-_DEFAULT_JOBS = 4  # polite on a login node, and about as many as one process can take the results from
-_EFFORTS = {"ptx": 32}  # all of it is parsed, while most of a cubin is passed over
+_WORKER_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from linkscope.store.workers import serve; serve()"
+_DEFAULT_CORES = 4  # polite on a login node, and about as many as one process can take the results from
+_PTX_EFFORT = 32  # all of PTX is parsed, while most of a cubin is passed over
 _BYTES_WORTH_A_THREAD = 16 << 20
 _BYTES_WORTH_A_PROCESS = 192 << 20
 
@@ -31,12 +33,16 @@ _BYTES_WORTH_A_PROCESS = 192 << 20
 class ReadJob(NamedTuple):
     unit: Unit
     images: Sequence[Image]
-    host: bool = False
+    host: bool = False  # whether the host symbols are wanted too
 
     @property
     def effort(self) -> int:
-        """In bytes of cubin."""
-        return sum((image.unpacked_size or image.size) * _EFFORTS.get(image.kind, 1) for image in self.images)
+        """The bytes of cubin that would take as long to read."""
+        effort = 0
+        for image in self.images:
+            size = image.unpacked_size or image.size
+            effort += size * _PTX_EFFORT if image.kind == "ptx" else size
+        return effort
 
     def run(self) -> None:
         """Damage is not reported here, but to whoever asks the unit for the fact."""
@@ -47,64 +53,76 @@ class ReadJob(NamedTuple):
                 self.unit.host_symbols()
 
 
-def run_all(errands: Sequence[ReadJob], jobs: int) -> Generator[None, None, None]:
-    """Yields as each errand ends. `jobs` caps the cores that are used; 0 leaves the choice open."""
-    effort = sum(errand.effort for errand in errands)
-    cores = min(jobs or _DEFAULT_JOBS, _usable_cores(), len(errands))
-    if (processes := min(cores, effort // _BYTES_WORTH_A_PROCESS)) > 1:
-        yield from _in_processes(errands, processes)
-    elif (threads := min(cores, effort // _BYTES_WORTH_A_THREAD)) > 1:
-        yield from _in_threads(ReadJob.run, errands, threads)
+def run_all(jobs: Sequence[ReadJob], most_cores: int) -> Generator[None, None, None]:
+    """Yields as each job ends, in order. With 0 for `most_cores`, the default holds."""
+    effort = sum(job.effort for job in jobs)
+    cores = min(most_cores or _DEFAULT_CORES, _usable_cores(), len(jobs))
+    processes = min(cores, effort // _BYTES_WORTH_A_PROCESS)
+    threads = min(cores, effort // _BYTES_WORTH_A_THREAD)
+    if processes > 1:
+        with suppress(OSError, EOFError, MemoryError):
+            yield from _in_processes(jobs, processes)
+    elif threads > 1:
+        with suppress(OSError, MemoryError):
+            yield from _in_threads(ReadJob.run, jobs, threads)
     else:
-        yield from map(ReadJob.run, errands)
+        yield from map(ReadJob.run, jobs)
+
+
+def serve() -> None:
+    """A worker's main loop. It ends with an EOFError when the other side hangs up."""
+    while True:
+        path, stamp, span, images, host = _receive(sys.stdin.buffer)
+        unit = Unit(path, Stamp(*stamp), "", span, Outline("other"))
+        ReadJob(unit, serialization.decode_images(images), host).run()
+        _send(sys.stdout.buffer, unit.packed_facts())
 
 
 def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
-def _in_threads(work: Callable[[ReadJob], None], errands: Sequence[ReadJob], count: int) -> Iterator[None]:
+def _in_threads(work: Callable[[ReadJob], None], jobs: Sequence[ReadJob], count: int) -> Iterator[None]:
     from concurrent.futures import ThreadPoolExecutor
 
-    # A login node may refuse another thread. What is left over is simply read later, when it is asked for.
-    with suppress(RuntimeError), ExitStack() as stack:
-        threads = ThreadPoolExecutor(count)
-        stack.callback(threads.shutdown, cancel_futures=True)
-        yield from threads.map(work, errands)
+    threads = ThreadPoolExecutor(count)
+    try:
+        try:
+            results = threads.map(work, jobs)
+        except RuntimeError:  # a thread could not be started; errors of the work come only with its results
+            return
+        yield from results
+    finally:
+        threads.shutdown(cancel_futures=True)
 
 
-def _in_processes(errands: Sequence[ReadJob], processes: int) -> Iterator[None]:
-    """What a process fails to deliver is read later too."""
-    import subprocess
+def _in_processes(jobs: Sequence[ReadJob], count: int) -> Iterator[None]:
     from queue import SimpleQueue
+    from subprocess import DEVNULL, PIPE, Popen
 
     idle: SimpleQueue[Any] = SimpleQueue()
 
-    def delegate(errand: ReadJob) -> None:
-        unit, worker = errand.unit, idle.get()
+    def delegate(job: ReadJob) -> None:
+        unit, worker = job.unit, idle.get()
         try:
-            images = list(map(serialization.from_image, errand.images))
-            _send(worker.stdin, (unit.path, tuple(unit.stamp), unit.span, images, errand.host))
+            images = serialization.encode_images(job.images)
+            _send(worker.stdin, (unit.path, tuple(unit.stamp), tuple(unit.span), images, job.host))
             unit.receive(_receive(worker.stdout))
         finally:
             idle.put(worker)
 
+    with ExitStack() as workers:
+        for _ in range(count):
+            idle.put(workers.enter_context(Popen(_worker_command(), stdin=PIPE, stdout=PIPE, stderr=DEVNULL)))
+        yield from _in_threads(delegate, jobs, count)
+
+
+def _worker_command() -> list[str]:
+    """With -I the current folder, which is somebody's build, is not searched for modules."""
     package_home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    command = [sys.executable, "-I", "-S", "-c", _PROGRAM, *filter(None, sys.path), package_home]
-    with suppress(OSError, EOFError), ExitStack() as stack:
-        for _ in range(processes):
-            pipe = subprocess.PIPE
-            idle.put(stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)))
-        yield from _in_threads(delegate, errands, processes)
-
-
-def serve() -> None:
-    """Ends with an EOFError when the other side hangs up."""
-    while True:
-        path, stamp, span, images, host = _receive(sys.stdin.buffer)
-        unit = Unit(path, Stamp(*stamp), "", span, Outline("other"))
-        ReadJob(unit, list(map(serialization.to_image, images)), host).run()
-        _send(sys.stdout.buffer, unit.packed_facts())
+    return [sys.executable, "-I", "-S", "-c", _WORKER_PROGRAM, *filter(None, sys.path), package_home]
 
 
 def _send(pipe: IO[bytes], message: Any) -> None:

@@ -12,7 +12,7 @@ def survive(data, folder):
     """Read and link these bytes. Nothing but a FormatError may come of it, and damage must not pass as LINKS."""
     from linkscope.errors import FormatError
     from linkscope.link.model import Verdict
-    from linkscope.store.store import Store
+    from linkscope.store.store import Store, Unit
     from tests.formats.samples import read_everything
     from tests.toolkit import simulator_for
 
@@ -22,7 +22,7 @@ def survive(data, folder):
             file.write(data)
         stored = Store().file(f"{scratch}/{name}")
         for unit in stored.units:
-            for read in (read_everything, type(unit).host_references, type(unit).device_twins):
+            for read in (read_everything, Unit.host_references, Unit.device_twins, Unit.host_lines, Unit.device_lines):
                 with suppress(FormatError):
                     read(unit)
         result = simulator_for(f"nvcc -dlink -arch=sm_80 {name}", scratch).simulate()

@@ -63,6 +63,9 @@ def folder():
         f"nvcc -dc {codes} partner.cu -o partner_with_a_long_name.o",
         "cp partner_with_a_long_name.o partner.o; ar rcs libboth.a default.o partner_with_a_long_name.o",
         *(f"nvcc -rdc=true -arch=sm_80 -{kind} varied.cu" for kind in ("cubin", "fatbin", "ptx")),
+        "nvcc -rdc=true -arch=sm_80 -cubin -G partner.cu -o debug.cubin",
+        "nvcc -rdc=true -arch=sm_80 -cubin -lineinfo partner.cu -o lines.cubin",
+        "g++ -g -x c++ -D__device__= -c partner.cu -o host.o; ar rcsT libthin.a partner.o host.o",
         "nvcc -arch=sm_80 -dlink default.o partner.o -o linked.o",
     ]
     return built("formats", {"varied.cu": VARIED, "partner.cu": PARTNER}, "\n".join(script))

@@ -158,7 +158,7 @@ def test_a_file_that_changes_while_it_is_read(work, change):
     ("flags", "claimed", "message"),
     [
         (0x8000, 1 << 40, "past the limit of 1 GiB"),
-        (0x8000, 1 << 30, "more memory than there is"),
+        (0x8000, 1 << 30, "is corrupt"),
         (0x8000, 1 << 10, "is corrupt"),
         (0x2000, 1 << 30, "is corrupt"),
     ],

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from linkscope.formats.facts import DeviceCode
-from linkscope.formats.region import strings_at
+from linkscope.formats.tables import strings_at
 from linkscope.link.cycles import Recursion, reaching_cycles
 from linkscope.link.model import Verdict
 from tests.formats.fuzz import survive
@@ -19,7 +19,10 @@ _VALUES = st.sampled_from([b"\0", b"\1", b"\x7f", b"\xff", b"\0\0\0\0", b"\xff\x
 )
 
 
-@pytest.mark.parametrize("name", ["plain.o", "default.o", "libboth.a", "varied.cubin", "varied.fatbin", "varied.ptx"])
+_SAMPLES = "plain.o default.o libboth.a libthin.a varied.cubin varied.fatbin varied.ptx debug.cubin lines.cubin host.o"
+
+
+@pytest.mark.parametrize("name", _SAMPLES.split())
 @seeded
 @given(chance=st.randoms(use_true_random=True), values=st.lists(_VALUES, min_size=1, max_size=20))
 def test_damage_never_crashes_a_reader(name, chance, values, tmp_path):

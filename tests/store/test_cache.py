@@ -11,9 +11,10 @@ import pytest
 from linkscope.builds.commands.parse import parse_command
 from linkscope.link.model import Verdict
 from linkscope.link.simulate import Simulator
-from linkscope.store import cache, disk, store, unit, workers
+from linkscope.store import cache, disk, files, unit, workers
 from linkscope.store.store import Store
 from tests.formats.samples import folder, image_of, read_everything, unit_of
+from tests.toolkit import ROOT, run
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def work(tmp_path, monkeypatch):
     return tmp_path / "work"
 
 
-def shelves(work):
+def cache_files(work):
     return sorted((work.parent / "home/linkscope/facts").glob("*"))
 
 
@@ -39,7 +40,7 @@ def look(path, cached=True):
 
 
 def forbid_reading(monkeypatch):
-    for module in (store, unit):
+    for module in (files, unit):
         monkeypatch.setattr(module, "reading", lambda path, stamp: pytest.fail(f"{path} was read"))
 
 
@@ -52,8 +53,8 @@ def test_a_warm_run_gives_the_same_without_opening_the_inputs(work, monkeypatch)
     cold = look(work / "libboth.a"), look(work / "partner.o")
     forbid_reading(monkeypatch)
     assert (look(work / "libboth.a"), look(work / "partner.o")) == cold
-    (shelf,) = shelves(work)
-    assert (shelf.stat().st_mode & 0o777, shelf.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    (cache_file,) = cache_files(work)
+    assert (cache_file.stat().st_mode & 0o777, cache_file.parent.stat().st_mode & 0o777) == (0o600, 0o700)
 
 
 def test_a_change_that_keeps_size_and_time_is_seen(work):
@@ -68,17 +69,17 @@ def test_a_change_that_keeps_size_and_time_is_seen(work):
 def test_a_file_that_just_changed_is_not_kept(work, monkeypatch):
     monkeypatch.setattr(disk, "SETTLING_NANOSECONDS", 3600 * 10**9)
     look(work / "partner.o")
-    assert not shelves(work)
+    assert not cache_files(work)
 
 
-def test_a_damaged_shelf_only_costs_time(work):
+def test_a_damaged_cache_file_only_costs_time(work):
     expected = look(work / "libboth.a")
-    (shelf,) = shelves(work)
-    sound = shelf.read_bytes()
+    (cache_file,) = cache_files(work)
+    sound = cache_file.read_bytes()
     spots = [*range(0, len(sound), len(sound) // 10), *range(len(sound) - 20, len(sound), 2)]
     flipped = [sound[:spot] + bytes([sound[spot] ^ 1]) + sound[spot + 1 :] for spot in spots]
     for damaged in [b"", bytes(100), sound[:-1], *flipped]:
-        shelf.write_bytes(damaged)
+        cache_file.write_bytes(damaged)
         assert look(work / "libboth.a") == expected
 
 
@@ -93,10 +94,10 @@ def test_a_full_disk_leaves_nothing_behind(work, monkeypatch):
 
     monkeypatch.setattr(os, "replace", full)
     assert look(work / "partner.o")
-    assert not shelves(work)
+    assert not cache_files(work)
 
 
-def test_shelves_of_other_writers_and_other_readers_are_ignored(work, monkeypatch):
+def test_cache_files_of_other_writers_and_other_readers_are_ignored(work, monkeypatch):
     path = str(work / "partner.o")
     look(path)
     stamp = Store().file(path).stamp
@@ -104,23 +105,23 @@ def test_shelves_of_other_writers_and_other_readers_are_ignored(work, monkeypatc
     with monkeypatch.context() as later:
         later.setattr(sys, "version", "4.0")
         assert not cache.Cache().get(path, stamp)
-    shelves(work)[0].chmod(0o666)
+    cache_files(work)[0].chmod(0o666)
     assert not cache.Cache().get(path, stamp)
 
 
 def test_the_cache_is_bounded(work, monkeypatch):
     look(work / "partner.o")
-    monkeypatch.setattr(cache, "MAX_BYTES", shelves(work)[0].stat().st_size * 5 // 2)
+    monkeypatch.setattr(cache, "MAX_BYTES", cache_files(work)[0].stat().st_size * 5 // 2)
     for name in "abcd":
         look(shutil.copytree(work, work.parent / name) / "partner.o")
-    assert len(shelves(work)) == 2
+    assert len(cache_files(work)) == 2
 
 
 def test_several_runs_at_once(work):
     paths = [work / "libboth.a", work / "partner.o", work / "default.o"] * 6
     with ThreadPoolExecutor(6) as threads:
         assert list(threads.map(look, paths)) == [look(path, cached=False) for path in paths[:3]] * 6
-    assert len(shelves(work)) == 1
+    assert len(cache_files(work)) == 1
 
 
 def test_refresh_forgets_only_what_changed(work):
@@ -186,3 +187,25 @@ def test_each_further_body_that_is_compared_is_cached_too(work, monkeypatch):
     forbid_reading(monkeypatch)
     assert bodies(names) == one_by_one
     assert None not in one_by_one
+
+
+_EDIT_EACH_READER = """
+import os, pkgutil, sys
+import linkscope.formats, linkscope.store.store
+from linkscope.store.cache import reader_version
+for package in (linkscope.formats, linkscope.store):
+    for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
+        __import__(module.name)
+for name, module in list(sys.modules.items()):
+    if name.startswith("linkscope.") and name != "linkscope.errors":
+        before = reader_version()
+        os.utime(module.__file__, (1, 1))
+        print(name, "counts" if reader_version() != before else "is left out")
+"""
+
+
+def test_the_version_follows_every_module_that_the_store_imports(tmp_path):
+    shutil.copytree(ROOT / "linkscope", tmp_path / "linkscope")
+    said = run([sys.executable, "-c", _EDIT_EACH_READER], tmp_path, env={**os.environ, "PYTHONPATH": ""}).stdout
+    assert "linkscope.formats.cuda.cubin counts" in said
+    assert "is left out" not in said

@@ -9,35 +9,48 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 from zlib import crc32
 
 from linkscope.formats import elf
 
-SHT_LITERALS = 0x70000066
-LONGEST_MESSAGE = 4096
+SHT_LITERALS = 0x70000066  # constant bank 2
+LONGEST_MESSAGE = 4096  # data that is longer is not searched for paths
 
-_SHT_WITHOUT_BYTES = (8, 0x70000007, 0x7000000A)
-_MAX_DEPTH = 100
+_SHT_GLOBAL, _SHT_SHARED = 0x70000007, 0x7000000A
+_SHT_WITHOUT_BYTES = (elf.SHT_NOBITS, _SHT_GLOBAL, _SHT_SHARED)
+_MAX_DEPTH = 100  # of local definitions that refer to each other
+# In a word that ends in the name of a C++ or CUDA file, all that comes before that name.
 _SOURCE_FOLDER = rb"(?<![^\s\0'\"(\[])[^\s\0'\"(\[]*[/\\](?=[\w+-]+\.(?:cuh?|[ch](?:[ch]|pp|xx)?|in[cl]|tpp)\b)"
 
 
 def without_folders(data: bytes) -> bytes:
     """`assert` and `__FILE__` spell a header's path as each file happened to reach it."""
-    return re.sub(_SOURCE_FOLDER, b"", data) if len(data) <= LONGEST_MESSAGE and b"." in data else data
+    if len(data) > LONGEST_MESSAGE or b"." not in data:
+        return data
+    return re.sub(_SOURCE_FOLDER, b"", data)
+
+
+class _SortedRelocations(NamedTuple):
+    offsets: list[int]
+    targets: list[int]
 
 
 class Bodies:
-    def __init__(self, cubin: elf.Elf, table: elf.SymbolTable, names: dict[int, str]) -> None:
+    """Symbols are given as rows of the symbol table. `names` has those that are functions or variables."""
+
+    def __init__(self, cubin: elf.Elf, table: elf.SymbolTable, names: Mapping[int, str]) -> None:
         self._elf, self._table, self._names = cubin, table, names
-        self._plain, self._with_addends, self._literals = (
-            dict(zip(map(cubin.infos.__getitem__, indexes), indexes))
-            for indexes in map(cubin.of_type, (elf.SHT_REL, elf.SHT_RELA, SHT_LITERALS))
-        )
-        self._in_code: dict[int, list[int]] = {}
-        self._in_data: dict[int, list[tuple[int, int]]] = {}
-        self._checksums: dict[int, int] = {}  # of code, by section
-        self._identities: dict[int, int] = {}
+        # Each of these gives, for a section, the section that goes with it.
+        self._rel = cubin.by_info(cubin.of_type(elf.SHT_REL))
+        self._rela = cubin.by_info(cubin.of_type(elf.SHT_RELA))
+        self._literals = cubin.by_info(cubin.of_type(SHT_LITERALS))
+        # What has been worked out so far, by section.
+        self._code_targets: dict[int, list[int]] = {}
+        self._data_relocations: dict[int, _SortedRelocations] = {}
+        self._code_checksums: dict[int, int] = {}
+        self._identities: dict[int, bytes] = {}  # by row
         self._depth = 0
 
     def uses(self, row: int) -> list[str]:
@@ -45,59 +58,79 @@ class Bodies:
         return [self._names[target] for target in targets if target in self._names and target != row]
 
     def checksum(self, row: int) -> int:
-        cubin, table = self._elf, self._table
+        table = self._table
         section = table.sections[row]
-        if section == elf.SHN_COMMON or cubin.types[section] in _SHT_WITHOUT_BYTES:
+        if section == elf.SHN_COMMON or self._elf.types[self._elf.checked(section)] in _SHT_WITHOUT_BYTES:
             return table.sizes[row]
-        if table.infos[row] & 0xF != elf.STT_FUNC:
-            data = cubin.section(section).read(table.values[row], table.sizes[row])
-            is_local = table.infos[row] >> 4 == elf.STB_LOCAL
-            return self._with_targets(row, crc32(without_folders(data) if is_local else data))
-        if section not in self._checksums:
-            checksum = crc32(cubin.data(section))
-            if section in self._literals:
-                checksum = crc32(cubin.data(self._literals[section]), checksum)
-            if section in self._with_addends:
-                addends = memoryview(cubin.data(self._with_addends[section])).cast("Q")[2::3]
-                checksum = crc32(addends.tobytes(), checksum)
-            self._checksums[section] = checksum
-        return self._with_targets(row, self._checksums[section])
-
-    def _with_targets(self, row: int, checksum: int) -> int:
+        checksum = self._code_checksum(section) if table.types[row] == elf.STT_FUNC else self._data_checksum(row)
         targets = self.targets(row)
         if not targets:
             return checksum
-        identities = {target: self._identity(target).to_bytes(4, "little") for target in dict.fromkeys(targets)}
+        identities = {target: self._identity(target) for target in dict.fromkeys(targets)}
         return crc32(b"".join(map(identities.__getitem__, targets)), checksum)
 
     def targets(self, row: int) -> Sequence[int]:
         """The symbols that the relocations inside a definition name."""
         section = self._table.sections[row]
-        if section not in self._plain and section not in self._with_addends:
+        if section not in self._rel and section not in self._rela:
             return ()
-        if section in self._in_code:
-            return self._in_code[section]
-        tables = [tables[section] for tables in (self._plain, self._with_addends) if section in tables]
-        if self._table.infos[row] & 0xF == elf.STT_FUNC:
-            targets = self._in_code[section] = []
-            for index in tables:
-                targets += self._elf.relocations(index)[1].tolist()
-            return targets
-        if section not in self._in_data:
-            self._in_data[section] = sorted(pair for index in tables for pair in zip(*self._elf.relocations(index)))
-        pairs, start = self._in_data[section], self._table.values[row]
-        inside = pairs[bisect_left(pairs, (start,)) : bisect_left(pairs, (start + self._table.sizes[row],))]
-        return [target for _, target in inside]
+        if self._table.types[row] != elf.STT_FUNC:
+            return self._data_targets(row)
+        if section not in self._code_targets:  # a function has its section to itself
+            targets = self._code_targets[section] = []
+            for index in self._relocation_sections(section):
+                targets += self._elf.relocated_symbols(index)
+        return self._code_targets[section]
 
-    def _identity(self, row: int) -> int:
-        identity = self._identities.get(row)
-        if identity is None:
-            identity = self._identities[row] = 0  # what a local function counts as within itself
-            if row in self._names and self._table.infos[row] >> 4 != elf.STB_LOCAL:
-                identity = crc32(self._names[row].partition("$")[0].encode(errors="replace"))
-            elif row in self._names and self._depth < _MAX_DEPTH:
-                self._depth += 1
-                identity = self.checksum(row) & 0xFFFFFFFF
-                self._depth -= 1
-            self._identities[row] = identity
-        return identity
+    def _relocation_sections(self, section: int) -> list[int]:
+        return [by_section[section] for by_section in (self._rel, self._rela) if section in by_section]
+
+    def _data_targets(self, row: int) -> list[int]:
+        """Variables share a section, so each has only the relocations within its own bytes."""
+        section, start = self._table.sections[row], self._table.values[row]
+        if section not in self._data_relocations:
+            self._data_relocations[section] = self._sorted_relocations(section)
+        offsets, targets = self._data_relocations[section]
+        return targets[bisect_left(offsets, start) : bisect_left(offsets, start + self._table.sizes[row])]
+
+    def _sorted_relocations(self, section: int) -> _SortedRelocations:
+        pairs: list[tuple[int, int]] = []
+        for relocations in map(self._elf.relocations, self._relocation_sections(section)):
+            pairs += zip(relocations.offsets, relocations.symbols)
+        pairs.sort()
+        return _SortedRelocations([offset for offset, _ in pairs], [target for _, target in pairs])
+
+    def _code_checksum(self, section: int) -> int:
+        if section not in self._code_checksums:
+            checksum = crc32(self._elf.data(section))
+            if section in self._literals:
+                checksum = crc32(self._elf.data(self._literals[section]), checksum)
+            if section in self._rela:
+                checksum = crc32(self._elf.addends(self._rela[section]).tobytes(), checksum)
+            self._code_checksums[section] = checksum
+        return self._code_checksums[section]
+
+    def _data_checksum(self, row: int) -> int:
+        table = self._table
+        data = self._elf.section(table.sections[row]).read(table.values[row], table.sizes[row])
+        return crc32(without_folders(data) if table.bindings[row] == elf.STB_LOCAL else data)
+
+    def _identity(self, row: int) -> bytes:
+        """Four bytes that stand for a symbol in the checksums of the definitions that refer to it."""
+        if row not in self._identities:
+            self._identities[row] = bytes(4)  # seen by a local function that calls itself
+            self._identities[row] = (self._identity_number(row) & 0xFFFFFFFF).to_bytes(4, "little")
+        return self._identities[row]
+
+    def _identity_number(self, row: int) -> int:
+        if row not in self._names:
+            return 0
+        if self._table.bindings[row] != elf.STB_LOCAL:
+            unnumbered = self._names[row].partition("$")[0]
+            return crc32(unnumbered.encode(errors="replace"))
+        if self._depth >= _MAX_DEPTH:
+            return 0
+        self._depth += 1
+        checksum = self.checksum(row)
+        self._depth -= 1
+        return checksum

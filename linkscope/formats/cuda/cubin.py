@@ -7,100 +7,153 @@ sections add what nvlink checks: a call graph, prototypes, and attributes such a
 from __future__ import annotations
 
 import re
-import struct
 from array import array
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import compress, count, filterfalse
+from itertools import filterfalse
 from operator import and_, not_
 from sys import intern
+from typing import NamedTuple, NoReturn
 
 from linkscope.errors import FormatError
 from linkscope.formats import elf
 from linkscope.formats.counts import Counts
+from linkscope.formats.cuda import attributes
 from linkscope.formats.cuda.bodies import SHT_LITERALS, Bodies
-from linkscope.formats.facts import CODE, NO_REGISTER_CAP, Binding, DeviceCode, DeviceDetail, Kind, Symbol
-from linkscope.formats.region import Region, own_strings_at, reused, strings_at, text_of
+from linkscope.formats.facts import NO_REGISTER_CAP, Binding, DeviceCode, DeviceDetail, Kind, Symbol
+from linkscope.formats.region import Region, aligned, text_of
+from linkscope.formats.tables import byte_test, column, reused, rows_where, strings_at, uninterned_strings_at
 from linkscope.model.targets import Target
 
+# ABI 8 moved the target within e_flags, and the rest of what ABI 7 keeps in the header into notes.
+_ABI_WITH_NOTES = 8
+_ACCELERATED_IN_ABI_7, _ACCELERATED_IN_ABI_8 = 0x800, 0x8  # the `a` of sm_90a, in e_flags
+_TOOL_NOTE = re.compile(r"release (?P<major>\d{1,3})\.(?P<minor>\d{1,3}).{0,256}?\0(?P<options>-[^\0]*)", re.DOTALL)
+_VIRTUAL_TARGET_IN_NOTE = slice(26, 28)
+
 _SHT_INFO, _SHT_CALLGRAPH, _SHT_PROTOTYPE = 0x70000000, 0x70000001, 0x70000002
-_SHT_PARAMETERS, _SHT_CONSTANTS, _SHT_NOTE = 0x70000064, 0x70000067, 7
+_SHT_PARAMETERS, _SHT_CONSTANTS = 0x70000064, 0x70000067  # constant banks 0 and 3
 _SHF_SECOND_COPY = 0x10000000  # sm_100 and later describe everything twice
+_FUNCTION_ROW_MASK = 0xFFFFFF  # in the sh_info of a function's code
 _STT_VARIABLE = 13
-_KERNEL, _MANAGED, _SPACE, _INTERNAL = 0x10, 0x04, 0xE0, 0x01
-_SHARED, _CONSTANT, _RESERVED = 0x40, 0x80, 0xA0
+_INTERNAL, _MANAGED, _KERNEL, _SPACE_MASK = 0x01, 0x04, 0x10, 0xE0  # the bits of st_other
+_SHARED, _CONSTANT, _RESERVED = 0x40, 0x80, 0xA0  # memory spaces
 _SPACES: dict[int, Kind] = {_SHARED: "shared", _CONSTANT: "constant"}
 _BINDINGS: dict[int, Binding] = {elf.STB_LOCAL: "local", elf.STB_WEAK: "weak"}
-_CALLS, _ADDRESS_TAKEN, _INDIRECT_CALLS = -1, -2, -3
-_REGISTER_CAP, _ACCELERATED = 0x1B, 9
-_ATTRIBUTE = struct.Struct("<BBH")
-# Attribute 0x2F with its eight bytes. As a number its head is 536,324, which is larger than any stack frame.
-_REGISTER_COUNT = re.compile(rb"\x04\x2f\x08\x00(.{8})", re.DOTALL)
-_TOOL_NOTE = re.compile(r"release (\d{1,3})\.(\d{1,3}).{0,256}?\0(-[^\0]*)", re.DOTALL)
-# For `bytes.translate`, which picks rows out of a column of the symbol table with no Python code per row.
-_TYPES = bytes(info & 0xF in (elf.STT_FUNC, _STT_VARIABLE) for info in range(256))
-_OTHERS = bytes(not other & _INTERNAL and other & _SPACE != _RESERVED for other in range(256))
-_KERNELS = bytes(other & _KERNEL for other in range(256))
-_VARIABLES = bytes(other & _SPACE for other in range(256))
+_CALLS, _ADDRESS_TAKEN, _INDIRECT_CALLS = -1, -2, -3  # the lists in a call graph
+_PAIR_SIZE = _LITERAL_SIZE = 8
+
+_IS_FUNCTION_OR_VARIABLE = byte_test(lambda symbol_type: symbol_type in (elf.STT_FUNC, _STT_VARIABLE))
+_IS_LINKED = byte_test(lambda other: not other & _INTERNAL and other & _SPACE_MASK != _RESERVED)
+_IS_KERNEL = byte_test(lambda other: other & _KERNEL)
+_HAS_SPACE = byte_test(lambda other: other & _SPACE_MASK)
 
 
 def target_of(cubin: elf.Elf) -> Target:
-    if cubin.ident[8] < 8:
-        return Target(_sm_number(cubin), "a" if cubin.flags & 0x800 else "")
-    accelerated = any(_attribute(cubin.data(index), _ACCELERATED, 0) == 1 for index in cubin.named(".nv.compat"))
-    return Target(_sm_number(cubin), "a" if cubin.flags & 8 or accelerated else "")
-
-
-def _sm_number(cubin: elf.Elf) -> int:
-    return int(cubin.flags if cubin.ident[8] < 8 else cubin.flags >> 8) & 0xFF
+    return Target(_sm_number(cubin), "a" if _is_accelerated(cubin) else "")
 
 
 def read(image: Region, known: Collection[str] = ()) -> DeviceCode:
-    """`known` has the names that were read from the same object before."""
+    """`known` has the names that were read from the same object before. They are reused, to save memory."""
     return _Cubin(image, known).code()
 
 
 def read_detail(image: Region) -> DeviceDetail:
     cubin = _Cubin(image)
-    defined = {row: name for row, name in cubin.names.items() if cubin.table.sections[row]}
-    banks = {cubin.names[cubin.owner(index)]: cubin.elf.data(index) for index in cubin.sections(SHT_LITERALS)}
-    return DeviceDetail(
-        uses={name: used for row, name in defined.items() if (used := cubin.bodies.uses(row))},
-        literals={name: array("Q", bank + bytes(-len(bank) % 8)).tolist() for name, bank in banks.items()},
-    )
+    uses, literals = {}, {}
+    for row, name in cubin.names.items():
+        if cubin.is_defined(row) and (used := cubin.bodies.uses(row)):
+            uses[name] = used
+    for index in cubin.sections(SHT_LITERALS):
+        bank = cubin.elf.data(index)
+        padded = bank.ljust(aligned(len(bank), _LITERAL_SIZE), b"\0")
+        literals[cubin.names[cubin.owner(index)]] = array("Q", padded).tolist()
+    return DeviceDetail(uses, literals)
 
 
 def read_bodies(image: Region, wanted: Collection[str]) -> dict[str, int]:
     cubin = _Cubin(image)
     rows = {name: row for row, name in cubin.names.items() if name in wanted}
-    return {name: cubin.bodies.checksum(row) for name, row in rows.items() if cubin.table.sections[row]}
+    return {name: cubin.bodies.checksum(row) for name, row in rows.items() if cubin.is_defined(row)}
 
 
-def _attribute(data: bytes, wanted: int, default: int) -> int:
-    """One of the attributes that are a plain number."""
-    position = 0
-    while position < len(data):
-        form, attribute, value = _ATTRIBUTE.unpack_from(data, position)
-        if attribute == wanted and form != 4:
-            return int(value)
-        position += 4 + value if form == 4 else 4
-    return default
+def _sm_number(cubin: elf.Elf) -> int:
+    flags: int = cubin.flags
+    return flags & 0xFF if cubin.abi_version < _ABI_WITH_NOTES else flags >> 8 & 0xFF
 
 
-def _parameter_base(number: int) -> int:
+def _is_accelerated(cubin: elf.Elf) -> bool:
+    if cubin.abi_version < _ABI_WITH_NOTES:
+        return bool(cubin.flags & _ACCELERATED_IN_ABI_7)
+    if cubin.flags & _ACCELERATED_IN_ABI_8:
+        return True
+    sections = map(cubin.data, cubin.named(".nv.compat"))
+    return any(attributes.number(data, attributes.ACCELERATED_TARGET, 0) == 1 for data in sections)
+
+
+def _parameter_offset(sm_number: int) -> int:
     """The driver's own data comes first in the bank that holds a kernel's parameters."""
-    return 0x140 if number < 70 else 0x160 if number < 90 else 0x210 if number < 100 else 0x380
+    if sm_number < 70:
+        return 0x140
+    if sm_number < 90:
+        return 0x160
+    if sm_number < 100:
+        return 0x210
+    return 0x380
 
 
 @lru_cache(maxsize=1 << 14)
-def _symbol(info: int, other: int, section: int, size: int, prototype: str) -> Symbol:
-    kind: Kind = _SPACES.get(other & _SPACE, "global")
-    if info & 0xF == elf.STT_FUNC:
-        kind = "kernel" if other & _KERNEL else "function"
-    binding: Binding = _BINDINGS.get(info >> 4, "strong")
-    if section == elf.SHN_COMMON and kind not in CODE:  # ptxas also writes it for a real section of that number
+def _symbol(info: int, other: int, is_defined: bool, is_common: bool, size: int, prototype: str) -> Symbol:
+    """Cached, so that the millions of symbols in a build share a few thousand of these."""
+    is_function = elf.TYPE_OF[info] == elf.STT_FUNC
+    kind: Kind
+    if is_function and other & _KERNEL:
+        kind = "kernel"
+    elif is_function:
+        kind = "function"
+    else:
+        kind = _SPACES.get(other & _SPACE_MASK, "global")
+    binding: Binding
+    if not is_defined:
+        binding = "declared"
+    elif is_common and not is_function:  # ptxas also writes SHN_COMMON for a real section of that number
         binding = "common"
-    return Symbol(kind, binding if section else "declared", size, bool(other & _MANAGED), prototype)
+    else:
+        binding = _BINDINGS.get(elf.BINDING_OF[info], "strong")
+    return Symbol(kind, binding, size, bool(other & _MANAGED), prototype)
+
+
+class _NamesByRow(dict[int, str]):
+    """The other tables of a cubin refer to symbols by their rows. A row that is not here means damage."""
+
+    def __missing__(self, row: int) -> NoReturn:
+        raise FormatError("a cubin in it refers to a symbol that it does not have")
+
+
+def _linked_names(table: elf.SymbolTable, known: Collection[str]) -> _NamesByRow:
+    """The functions and variables that take part in a link."""
+    has_right_type, is_linked = table.types.translate(_IS_FUNCTION_OR_VARIABLE), table.others.translate(_IS_LINKED)
+    rows = list(rows_where(map(and_, has_right_type, is_linked)))
+    spelled = uninterned_strings_at(table.strings, list(map(table.name_offsets.__getitem__, rows)))
+    names = dict(zip(rows, reused(spelled, known)))
+    # Only weak and undefined names recur in other files. Interning all would double the time to load the cache.
+    bindings, sections = table.bindings, table.sections
+    for row in rows:
+        if bindings[row] == elf.STB_WEAK or sections[row] == elf.SHN_UNDEF:
+            names[row] = intern(names[row])
+    return _NamesByRow(names)
+
+
+class _Callgraph(NamedTuple):
+    calls: dict[str, list[str]]  # function to callees
+    address_taken: dict[str, str]  # function to prototype
+    indirect_calls: dict[str, list[str]]  # function to prototypes
+
+
+class _Provenance(NamedTuple):
+    release: int
+    virtual: int
+    options: str
 
 
 class _Cubin:
@@ -112,139 +165,163 @@ class _Cubin:
         if table is None or self.elf.machine != elf.EM_CUDA:
             raise FormatError("a cubin in it is corrupt")
         self.table = table
-        self.rows = list(compress(count(), map(and_, table.infos.translate(_TYPES), table.others.translate(_OTHERS))))
-        names = own_strings_at(table.strings, list(map(table.name_offsets.__getitem__, self.rows)))
-        self.names = dict(zip(self.rows, reused(names, known)))
-        # Only these recur in other files. Sharing every name would double the time that the cache takes to load.
-        for row in self.rows:
-            if table.infos[row] >> 4 == elf.STB_WEAK or not table.sections[row]:
-                self.names[row] = intern(self.names[row])
+        self.names = _linked_names(table, known)
         self.bodies = Bodies(self.elf, table, self.names)
+
+    def code(self) -> DeviceCode:
+        symbols, graph, provenance = self._symbols(), self._call_graph(), self._provenance()
+        for name, prototype in graph.address_taken.items():
+            symbols[name] = symbols[name]._replace(prototype=prototype, addressed=True)
+        code = DeviceCode(
+            symbols=symbols,
+            calls=graph.calls,
+            address_taken=graph.address_taken,
+            indirect_calls=graph.indirect_calls,
+            registers=self._registers(),
+            register_caps=self._register_caps(graph),
+            literals={self.names[self.owner(index)]: self.elf.sizes[index] for index in self.sections(SHT_LITERALS)},
+            weak_bodies=self._weak_bodies(),
+            release=provenance.release,
+            virtual=provenance.virtual,
+            abi=self.elf.abi_version,
+            options=provenance.options,
+        )
+        variables = list(filter(self.names.__contains__, rows_where(self.table.others.translate(_HAS_SPACE))))
+        return self._with_constants(self._with_shared_memory(code, variables), variables)
+
+    def is_defined(self, row: int) -> bool:
+        return self.table.sections[row] != elf.SHN_UNDEF
 
     def sections(self, section_type: int) -> list[int]:
         flags = self.elf.section_flags
         return [index for index in self.elf.of_type(section_type) if not flags[index] & _SHF_SECOND_COPY]
 
-    def pairs(self, section_type: int) -> tuple[list[int], list[int]]:
-        words = memoryview(b"".join(map(self.elf.data, self.sections(section_type)))).cast("i")
-        if len(words) % 2:
-            raise FormatError("its call graph is corrupt")
-        return words[0::2].tolist(), words[1::2].tolist()
-
     def owner(self, section: int) -> int:
-        """The function that a section belongs to, as a symbol index."""
-        return self.elf.infos[self.elf.infos[section]] & 0xFFFFFF
+        """The row of the function that a section belongs to. Its sh_info names the code, and the code's the row."""
+        code_section = self.elf.checked(self.elf.infos[section])
+        return self.elf.infos[code_section] & _FUNCTION_ROW_MASK
 
-    def prototypes(self, offsets: list[int]) -> Iterator[str]:
+    def _pairs(self, section_type: int) -> tuple[list[int], list[int]]:
+        """The two columns of the call graph or of the table of prototypes."""
+        table = b"".join(map(self.elf.data, self.sections(section_type)))
+        return column(table, _PAIR_SIZE, 0, "i").tolist(), column(table, _PAIR_SIZE, 4, "i").tolist()
+
+    def _prototypes(self, offsets: list[int]) -> Iterator[str]:
         distinct = list(set(offsets))
         spelled = (text.partition("|")[0] for text in strings_at(self.table.strings, distinct))
         return map(dict(zip(distinct, spelled)).__getitem__, offsets)
 
-    def code(self) -> DeviceCode:
-        symbols, graph, names = self.symbols(), self.call_graph(), self.names
-        weak = [row for row in self.rows if self.table.infos[row] >> 4 == elf.STB_WEAK and self.table.sections[row]]
-        release, virtual, options = self.origin()
-        for name, prototypes in graph[_ADDRESS_TAKEN].items():
-            symbols[name] = symbols[name]._replace(prototype=prototypes[0], addressed=True)
-        code = DeviceCode(
-            symbols=symbols,
-            calls=graph[_CALLS],
-            address_taken={name: prototypes[0] for name, prototypes in graph[_ADDRESS_TAKEN].items()},
-            indirect_calls=graph[_INDIRECT_CALLS],
-            literals={names[self.owner(index)]: self.elf.sizes[index] for index in self.sections(SHT_LITERALS)},
-            weak_bodies={names[row]: self.bodies.checksum(row) for row in weak},
-            release=release,
-            virtual=virtual,
-            abi=self.elf.ident[8],
-            options=options,
-        )
-        return self.with_layout(self.with_registers(code))
-
-    def symbols(self) -> dict[str, Symbol]:
-        _, _, infos, others, sections, _, sizes = self.table
-        functions, offsets = self.pairs(_SHT_PROTOTYPE)
-        prototypes = dict(zip(functions, self.prototypes(offsets)))
-        base = _parameter_base(_sm_number(self.elf))
-        parameters = {self.owner(index): self.elf.sizes[index] - base for index in self.sections(_SHT_PARAMETERS)}
+    def _symbols(self) -> dict[str, Symbol]:
+        rows, offsets = self._pairs(_SHT_PROTOTYPE)
+        prototypes = dict(zip(rows, self._prototypes(offsets)))
+        start = _parameter_offset(_sm_number(self.elf))
+        parameter_sizes = {self.owner(index): self.elf.sizes[index] - start for index in self.sections(_SHT_PARAMETERS)}
+        table = self.table
+        infos, types, others, sections, sizes = table.infos, table.types, table.others, table.sections, table.sizes
         return {
             name: _symbol(
                 infos[row],
                 others[row],
-                sections[row] if sections[row] == elf.SHN_COMMON else sections[row] and 1,
-                parameters.get(row, 0) if infos[row] & 0xF == elf.STT_FUNC else sizes[row],
+                sections[row] != elf.SHN_UNDEF,
+                sections[row] == elf.SHN_COMMON,
+                parameter_sizes.get(row, 0) if types[row] == elf.STT_FUNC else sizes[row],
                 prototypes.get(row, ""),
             )
             for row, name in self.names.items()
         }
 
-    def call_graph(self) -> dict[int, dict[str, list[str]]]:
-        lists: dict[int, dict[str, list[str]]] = {-marker: {} for marker in range(1, 4)}
-        functions, others = self.pairs(_SHT_CALLGRAPH)
+    def _call_graph(self) -> _Callgraph:
+        """The section holds several lists of pairs. Each starts with a 0 and the number of the list."""
+        lists: dict[int, dict[str, list[str]]] = {_CALLS: {}, _ADDRESS_TAKEN: {}, _INDIRECT_CALLS: {}}
+        functions, values = self._pairs(_SHT_CALLGRAPH)
         name_of = self.names.__getitem__
-        markers = list(compress(count(), map(not_, functions)))
-        for start, end in zip(markers, [*markers[1:], len(functions)]):
-            if (table := lists.get(others[start])) is not None:
-                column = others[start + 1 : end]
-                items = map(name_of, column) if others[start] == _CALLS else self.prototypes(column)
-                for function, item in zip(map(name_of, functions[start + 1 : end]), items):
-                    table.setdefault(function, []).append(item)
-        return lists
+        starts = list(rows_where(map(not_, functions)))
+        for start, end in zip(starts, [*starts[1:], len(functions)]):
+            number, pairs = values[start], slice(start + 1, end)
+            if number not in lists:
+                continue
+            items = map(name_of, values[pairs]) if number == _CALLS else self._prototypes(values[pairs])
+            items_of = lists[number]
+            for function, item in zip(map(name_of, functions[pairs]), items):
+                items_of.setdefault(function, []).append(item)
+        address_taken = {function: prototypes[0] for function, prototypes in lists[_ADDRESS_TAKEN].items()}
+        return _Callgraph(lists[_CALLS], address_taken, lists[_INDIRECT_CALLS])
 
-    def with_registers(self, code: DeviceCode) -> DeviceCode:
-        indexes = self.sections(_SHT_INFO)
-        of_text = dict(zip(map(self.elf.infos.__getitem__, indexes), indexes))
-        caps = {
-            name: cap
-            for row in compress(count(), self.table.others.translate(_KERNELS))
-            if (name := self.names.get(row)) and (name in code.calls or name in code.indirect_calls)
-            if (text := self.table.sections[row]) and text in of_text
-            if (cap := _attribute(self.elf.data(of_text[text]), _REGISTER_CAP, NO_REGISTER_CAP)) < NO_REGISTER_CAP
+    def _weak_bodies(self) -> dict[str, int]:
+        bindings, sections = self.table.bindings, self.table.sections
+        return {
+            name: self.bodies.checksum(row)
+            for row, name in self.names.items()
+            if bindings[row] == elf.STB_WEAK and sections[row] != elf.SHN_UNDEF
         }
-        general = b"".join(map(self.elf.data, filterfalse(self.elf.infos.__getitem__, indexes)))
-        words = memoryview(b"".join(_REGISTER_COUNT.findall(general))).cast("I")
-        registers = Counts(tuple(map(self.names.__getitem__, words[0::2])), bytes(words[1::2].tolist()))
-        return code._replace(registers=registers, register_caps=caps)
 
-    def with_layout(self, code: DeviceCode) -> DeviceCode:
-        alignments, owners, constants, floating = {}, {}, [], set()
-        table, banks = self.table, self.sections(_SHT_CONSTANTS)
+    def _registers(self) -> Counts:
+        of_no_function = filterfalse(self.elf.infos.__getitem__, self.sections(_SHT_INFO))
+        found = attributes.register_counts(b"".join(map(self.elf.data, of_no_function)))
+        return Counts(tuple(map(self.names.__getitem__, found.rows)), found.counts)
+
+    def _register_caps(self, graph: _Callgraph) -> dict[str, int]:
+        """A cap limits the kernel's callees, so it is read only for kernels that have some."""
+        info_sections = self.elf.by_info(self.sections(_SHT_INFO))
+        caps = {}
+        for row in rows_where(self.table.others.translate(_IS_KERNEL)):
+            name, code_section = self.names.get(row), self.table.sections[row]
+            has_callees = name in graph.calls or name in graph.indirect_calls
+            if name and has_callees and code_section != elf.SHN_UNDEF and code_section in info_sections:
+                data = self.elf.data(info_sections[code_section])
+                cap = attributes.number(data, attributes.REGISTER_CAP, NO_REGISTER_CAP)
+                if cap < NO_REGISTER_CAP:
+                    caps[name] = cap
+        return caps
+
+    def _with_shared_memory(self, code: DeviceCode, variables: list[int]) -> DeviceCode:
+        alignments, owners, ownerless = {}, {}, set()
+        for row in variables:
+            if self.table.others[row] & _SPACE_MASK != _SHARED:
+                continue
+            if not self.is_defined(row):
+                ownerless.add(row)
+                continue
+            name, section = self.names[row], self.elf.checked(self.table.sections[row])
+            alignments[name] = self.table.values[row] or 1  # it has no address yet, so st_value holds this
+            if self.elf.infos[section]:
+                owners[name] = self.names[self.owner(section)]
+            else:
+                ownerless.add(row)
+        return code._replace(alignments=alignments, shared_owners=owners, shared_uses=self._users_of(ownerless))
+
+    def _with_constants(self, code: DeviceCode, variables: list[int]) -> DeviceCode:
+        banks = self.sections(_SHT_CONSTANTS)
+        if not banks:
+            return code._replace(constants=[])
         in_banks = set(banks)
-        for row in filter(self.names.__contains__, compress(count(), table.others.translate(_VARIABLES))):
-            section, name = table.sections[row], self.names[row]
-            if table.others[row] & _SPACE == _SHARED:
-                if section:
-                    alignments[name] = table.values[row] or 1
-                if section and self.elf.infos[section]:
-                    owners[name] = self.names[self.owner(section)]
-                else:
-                    floating.add(row)
-            elif section in in_banks:
-                constants.append(name)
         return code._replace(
-            alignments=alignments,
-            shared_owners=owners,
-            shared_uses=self.users_of(floating) if floating else {},
-            constants=constants,
-            constant_size=self.elf.sizes[banks[0]] if banks else 0,
-            constant_alignment=self.elf.alignments[banks[0]] or 1 if banks else 1,
+            constants=[self.names[row] for row in variables if self.table.sections[row] in in_banks],
+            constant_size=self.elf.sizes[banks[0]],
+            constant_alignment=self.elf.alignments[banks[0]] or 1,
         )
 
-    def users_of(self, variables: set[int]) -> dict[str, list[str]]:
-        return {
-            name: [self.names[variable] for variable in dict.fromkeys(filter(variables.__contains__, targets))]
-            for row, name in self.names.items()
-            if self.table.infos[row] & 0xF == elf.STT_FUNC and self.table.sections[row]
-            if not variables.isdisjoint(targets := self.bodies.targets(row))
-        }
+    def _users_of(self, variables: set[int]) -> dict[str, list[str]]:
+        """For each function that uses some of these variables, which ones."""
+        if not variables:
+            return {}
+        users = {}
+        for row, name in self.names.items():
+            if self.table.types[row] == elf.STT_FUNC and self.is_defined(row):
+                targets = self.bodies.targets(row)
+                if not variables.isdisjoint(targets):
+                    users[name] = [self.names[used] for used in dict.fromkeys(filter(variables.__contains__, targets))]
+        return users
 
-    def origin(self) -> tuple[int, int, str]:
+    def _provenance(self) -> _Provenance:
         """The toolkit's release, the virtual target and the options of ptxas."""
-        if self.elf.ident[8] < 8:
-            return self.elf.version, self.elf.flags >> 16 & 0xFF, ""
+        if self.elf.abi_version < _ABI_WITH_NOTES:
+            return _Provenance(self.elf.version, self.elf.flags >> 16 & 0xFF, "")
         release, virtual, options = 0, 0, ""
-        for note in map(self.elf.data, self.sections(_SHT_NOTE)):
+        for note in map(self.elf.data, self.sections(elf.SHT_NOTE)):
             if found := _TOOL_NOTE.search(text_of(note)):
-                release, options = int(found[1]) * 10 + int(found[2]), found[3].strip()
+                release = int(found["major"]) * 10 + int(found["minor"])
+                options = found["options"].strip()
             else:
-                virtual = int.from_bytes(note[26:28], "little")
-        return release, virtual, options
+                virtual = int.from_bytes(note[_VIRTUAL_TARGET_IN_NOTE], "little")
+        return _Provenance(release, virtual, options)

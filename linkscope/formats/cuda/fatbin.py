@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
-from typing import Literal
+from typing import NamedTuple
 
 from linkscope.errors import FormatError
-from linkscope.formats.cuda.compression import Scratch, decompress
-from linkscope.formats.facts import Image, ImageKind
-from linkscope.formats.region import Region
+from linkscope.formats.cuda.compression import ScratchBuffer, decompress
+from linkscope.formats.facts import Codec, Image, ImageKind
+from linkscope.formats.region import Region, aligned
 from linkscope.model.targets import Target
 
 MAGIC = b"\x50\xed\x55\xba"
@@ -23,8 +23,36 @@ _CONTAINER = struct.Struct("<4s2xHQ")
 _ENTRY = struct.Struct("<H2xIQIIHHIIIQ8xQ")
 _PAIR = struct.Struct("<II")
 _KINDS: dict[int, ImageKind] = {1: "ptx", 2: "cubin", 8: "lto"}
-_GROUP = 0x100
-_DEBUG, _LZ4, _ZSTD, _SUFFIX_A, _SUFFIX_F = 0x2, 0x2000, 0x8000, 0x100000, 0x200000
+_GROUP_KIND = 0x100
+_DEBUG, _LZ4, _ZSTD, _SUFFIX_A, _SUFFIX_F = 0x2, 0x2000, 0x8000, 0x100000, 0x200000  # an entry's flags
+_PADDING_STEP = 4096
+
+
+class _EntryHeader(NamedTuple):
+    kind: int
+    header_size: int  # within a group: where the image starts in the decompressed stream
+    size: int  # of the payload, with its padding
+    packed_size: int
+    extra_offset: int  # of a group's table, or of the offset and length of the compiler's options
+    minor_version: int
+    major_version: int
+    sm_number: int
+    name_offset: int
+    name_length: int
+    flags: int
+    unpacked_size: int
+
+    @property
+    def codec(self) -> Codec:
+        if self.flags & _LZ4:
+            return "lz4"
+        return "zstd" if self.flags & _ZSTD else ""
+
+    @property
+    def target(self) -> Target:
+        if self.flags & _SUFFIX_A:
+            return Target(self.sm_number, "a")
+        return Target(self.sm_number, "f" if self.flags & _SUFFIX_F else "")
 
 
 def containers(section: Region, base: int) -> list[tuple[Image, ...]]:
@@ -32,7 +60,7 @@ def containers(section: Region, base: int) -> list[tuple[Image, ...]]:
     found = []
     offset = 0
     while offset < section.size:
-        ahead = section.read(offset, min(4096, section.size - offset))
+        ahead = section.rest(offset).head(_PADDING_STEP)
         if padding := len(ahead) - len(ahead.lstrip(b"\0")):
             offset += padding
             continue
@@ -44,51 +72,70 @@ def containers(section: Region, base: int) -> list[tuple[Image, ...]]:
     return found
 
 
+def payload(region: Region, image: Image) -> bytes:
+    return unpacked(region, image).whole()
+
+
+def unpacked(region: Region, image: Image, scratch: ScratchBuffer | None = None) -> Region:
+    """With a scratch buffer, the result is valid only until that is used again."""
+    data: bytes | memoryview
+    data = region.read(image.offset, image.size)
+    if image.codec:
+        data = decompress(data, image, scratch or ScratchBuffer())
+    contents = Region.of(data)
+    if image.window:
+        contents = contents.part(*image.window)
+    return contents.with_read_limit()
+
+
 def _images(entries: Region, base: int) -> Iterator[Image]:
     offset = 0
     for _ in range(MAX_ENTRIES):
         if offset == entries.size:
             return
-        kind, header_size, size, packed_size, extra, *_, flags, unpacked_size = entries.unpack(_ENTRY, offset)
-        if header_size < _ENTRY.size or packed_size > size:
+        entry = _EntryHeader._make(entries.unpack(_ENTRY, offset))
+        if entry.header_size < _ENTRY.size or entry.packed_size > entry.size:
             raise FormatError(f"the fatbin entry at offset {entries.start - base + offset} is corrupt")
-        header, payload = entries.part(offset, header_size), entries.part(offset + header_size, size)
-        codec: Literal["", "lz4", "zstd"] = "lz4" if flags & _LZ4 else "zstd" if flags & _ZSTD else ""
-        stream = Image("cubin", Target(0), payload.start - base, (codec and packed_size) or size, codec, unpacked_size)
-        if kind == _GROUP:
-            yield from _grouped(header.part(extra, header_size - extra), stream)
-        elif kind in _KINDS:
-            yield _described(stream, header)
-        offset += header_size + size
+        payload_offset = entries.part(offset + entry.header_size, entry.size).start - base
+        if entry.kind in _KINDS:
+            yield _image(entry, entry, payload_offset)
+        elif entry.kind == _GROUP_KIND:
+            for member in _group_members(entries.part(offset, entry.header_size).rest(entry.extra_offset)):
+                yield _image(member, entry, payload_offset)._replace(window=(member.header_size, member.size))
+        offset += entry.header_size + entry.size
     raise FormatError(f"a fatbin has more entries than the limit of {MAX_ENTRIES}")
 
 
-def _described(stream: Image, header: Region) -> Image:
-    kind, _, _, _, _, minor, major, number, _, _, flags, _ = header.unpack(_ENTRY)
-    target = Target(number, "a" if flags & _SUFFIX_A else "f" if flags & _SUFFIX_F else "")
-    return stream._replace(kind=_KINDS[kind], target=target, version=(major, minor), debug=bool(flags & _DEBUG))
+def _image(described: _EntryHeader, stored: _EntryHeader, offset: int) -> Image:
+    """One header says what the image is and one how it is stored. Outside a group they are the same."""
+    return Image(
+        kind=_KINDS[described.kind],
+        target=described.target,
+        offset=offset,
+        size=stored.packed_size if stored.codec and stored.packed_size else stored.size,
+        codec=stored.codec,
+        unpacked_size=stored.unpacked_size,
+        version=(described.major_version, described.minor_version),
+        debug=bool(described.flags & _DEBUG),
+    )
 
 
-def _grouped(table: Region, stream: Image) -> Iterator[Image]:
+def _group_members(table: Region) -> Iterator[_EntryHeader]:
     count, _ = table.unpack(_PAIR)
     offset = _PAIR.size
     for _ in range(count):
-        header = table.part(offset, table.size - offset)
-        kind, position, size, _, options, _, _, _, name, name_length, _, _ = header.unpack(_ENTRY)
-        if kind in _KINDS:
-            yield _described(stream._replace(window=(position, size)), header)
-        ends = [_ENTRY.size, name and name + name_length + 1]
-        if options:
-            ends += [options + _PAIR.size, sum(header.unpack(_PAIR, options)) + 1]
-        offset += (max(ends) + 7) // 8 * 8
+        member = _EntryHeader._make(table.unpack(_ENTRY, offset))
+        if member.kind in _KINDS:
+            yield member
+        offset += _member_header_size(member, table.rest(offset))
 
 
-def payload(region: Region, image: Image) -> bytes:
-    return unpacked(region, image).whole()
-
-
-def unpacked(region: Region, image: Image, scratch: Scratch | None = None) -> Region:
-    """With a scratch, the result holds only until that is used again."""
-    stored = region.read(image.offset, image.size)
-    data = Region.of(decompress(stored, image, scratch or Scratch()) if image.codec else stored)
-    return (data.part(*image.window) if image.window else data).rationed()
+def _member_header_size(member: _EntryHeader, header: Region) -> int:
+    """No field holds it: the header ends after the NUL of its last string, padded to eight bytes."""
+    end = _ENTRY.size
+    if member.name_offset:
+        end = max(end, member.name_offset + member.name_length + 1)
+    if member.extra_offset:
+        options_offset, options_length = header.unpack(_PAIR, member.extra_offset)
+        end = max(end, member.extra_offset + _PAIR.size, options_offset + options_length + 1)
+    return aligned(end, 8)

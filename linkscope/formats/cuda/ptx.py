@@ -11,101 +11,131 @@ from functools import cache
 from zlib import crc32
 
 from linkscope.formats.cuda.bodies import LONGEST_MESSAGE, without_folders
-from linkscope.formats.cuda.ptx_syntax import NAME, WORD, Declaration, declarations, header, prototype, words
-from linkscope.formats.facts import CODE, NO_REGISTER_CAP, DeviceCode, DeviceDetail
-from linkscope.formats.region import Region
+from linkscope.formats.cuda.ptx_syntax import (
+    NAME,
+    WORD,
+    PtxDeclaration,
+    declarations,
+    prototype,
+    required_header,
+    words,
+)
+from linkscope.formats.facts import CODE, NO_REGISTER_CAP, DeviceCode, DeviceDetail, MathMarks
+from linkscope.formats.region import Region, aligned
 
-# A pattern that starts with plain text is searched for many times faster than one that starts with `\b`.
+# `call(?<!\wcall)` means `\bcall`. A pattern that starts with plain text is searched for many times faster.
 _CALL = re.compile(rf"call(?<!\wcall)(?:\.uni)?\b ?(?:\([^()]*\) ?,)? ?({NAME})")
 _CALL_PROTOTYPE = re.compile(r"\.callprototype ?(\([^()]*\))? ?_ ?(\([^()]*\))?")
 _DOUBLE = re.compile(r"0d(?<!\w0d)([0-9A-F]{16})")
-_BYTES = re.compile(r"(?:\d{1,3}[, }]+)+")
-_UNSTABLE = re.compile(
+_DOUBLE_SIZE = 8
+_BYTE_LIST = re.compile(r"(?:\d{1,3}[, }]+)+")
+# The compiler numbers these through a whole file, so they differ between two copies of one function.
+_FILE_WIDE_NUMBERS = re.compile(
     r"(?<=__local_depot)\d+|(?<=\$L__BB)\d+|\$L__(?:tmp|func_\w+?|info_string)\d+:?|(?<=prototype_)\d+"
 )
 
 
 def read(image: Region) -> DeviceCode:
     declared = declarations(image)
-    floating = {name for name, found in declared.items() if found.symbol.kind == "shared" and not found.owner}
+    ownerless_shared = {name for name, found in declared.items() if found.symbol.kind == "shared" and not found.owner}
     functions = {name for name, found in declared.items() if found.symbol.kind in CODE}
-    calls, indirect, taken, shared_uses = {}, {}, {}, {}
+    calls, indirect_calls, address_taken, shared_uses, literals = {}, {}, {}, {}, {}
     used: set[str] = set()
     for name, found in declared.items():
-        if callees := [callee for callee in dict.fromkeys(_CALL.findall(found.body)) if callee in functions]:
-            calls[name] = callees
+        callees = [callee for callee in dict.fromkeys(_CALL.findall(found.body)) if callee in functions]
         operands = words(_CALL.sub("", found.body))
         used.update(callees, operands)
-        taken.update({function: declared[function].symbol.prototype for function in sorted(functions & operands)})
-        if variables := sorted(floating & operands):
+        if callees:
+            calls[name] = callees
+        for function in sorted(functions & operands):
+            address_taken[function] = declared[function].symbol.prototype
+        if variables := sorted(ownerless_shared & operands):
             shared_uses[name] = variables
         if prototypes := [prototype(*parts) for parts in _CALL_PROTOTYPE.findall(found.body)]:
-            indirect[name] = prototypes
-    declared = {name: found for name, found in declared.items() if found.symbol.defined or name in used}
+            indirect_calls[name] = prototypes
+        if name in functions and (doubles := found.body.count(" 0d")):
+            literals[name] = doubles * _DOUBLE_SIZE
+
+    # ptxas leaves out a declaration that nothing uses.
+    kept = {name: found for name, found in declared.items() if found.symbol.defined or name in used}
     code = DeviceCode(
-        symbols={name: found.symbol._replace(addressed=name in taken) for name, found in declared.items()},
+        symbols={name: found.symbol._replace(addressed=name in address_taken) for name, found in kept.items()},
         calls=calls,
-        address_taken=taken,
-        indirect_calls=indirect,
-        register_caps={name: found.cap for name, found in declared.items() if found.cap < NO_REGISTER_CAP},
-        literals={
-            name: 8 * count for name in functions & declared.keys() if (count := declared[name].body.count(" 0d"))
+        address_taken=address_taken,
+        indirect_calls=indirect_calls,
+        register_caps={
+            name: found.register_cap for name, found in kept.items() if found.register_cap < NO_REGISTER_CAP
         },
-        alignments={name: found.alignment for name, found in declared.items() if found.symbol.kind == "shared"},
-        shared_owners={name: found.owner for name, found in declared.items() if found.owner},
-        weak_bodies=_checksums((name for name, found in declared.items() if found.symbol.binding == "weak"), declared),
-        virtual=target[0].number if (target := header(image.head(1024))) else 0,
+        literals=literals,
+        alignments={name: found.alignment for name, found in kept.items() if found.symbol.kind == "shared"},
+        shared_owners={name: found.owner for name, found in kept.items() if found.owner},
+        weak_bodies=_checksums([name for name, found in kept.items() if found.symbol.binding == "weak"], kept),
+        virtual=required_header(image).target.number,
         shared_uses=shared_uses,
     )
-    return _with_constants(code, declared)
+    return _with_constants(code, kept.values())
 
 
 def read_detail(image: Region) -> DeviceDetail:
     declared = declarations(image)
-    uses = {name: sorted(declared.keys() & words(found.body) - {name}) for name, found in declared.items()}
-    literals = {name: [int(digits, 16) for digits in _DOUBLE.findall(found.body)] for name, found in declared.items()}
-    return DeviceDetail({name: used for name, used in uses.items() if used}, literals)
+    uses, literals = {}, {}
+    for name, found in declared.items():
+        if used := declared.keys() & (words(found.body) - {name}):
+            uses[name] = sorted(used)
+        literals[name] = [int(digits, 16) for digits in _DOUBLE.findall(found.body)]
+    return DeviceDetail(uses, literals)
 
 
 def read_bodies(image: Region, wanted: Collection[str]) -> dict[str, int]:
     declared = declarations(image, wanted)
-    return _checksums((name for name in wanted if name in declared and declared[name].symbol.defined), declared)
+    return _checksums([name for name in wanted if name in declared and declared[name].symbol.defined], declared)
 
 
-def read_math_marks(image: Region) -> list[bool]:
-    """Which traces of fast math and of -fmad=false it shows."""
+def read_math_marks(image: Region) -> MathMarks:
     text = image.whole()
-    is_unfused = b"fma.rn" not in text and b"mul.rn.f" in text
-    return [b".ftz.f32" in text, b"div.full" in text, b"sqrt.approx" in text, is_unfused]
+    return MathMarks(
+        flushes_to_zero=b".ftz.f32" in text,
+        approximates_division=b"div.full" in text,
+        approximates_roots=b"sqrt.approx" in text,
+        is_unfused=b"fma.rn" not in text and b"mul.rn.f" in text,
+    )
 
 
-def _with_constants(code: DeviceCode, declared: dict[str, Declaration]) -> DeviceCode:
-    constants = [found for found in declared.values() if found.symbol.kind == "constant" and found.symbol.defined]
+def _with_constants(code: DeviceCode, declared: Iterable[PtxDeclaration]) -> DeviceCode:
+    """Lay out bank 3 as ptxas will: the strictest alignment first, and then the smallest variable."""
+    constants = [found for found in declared if found.symbol.kind == "constant" and found.symbol.defined]
     size = 0
     for found in sorted(constants, key=lambda found: (-found.alignment, found.symbol.size)):
-        size += -size % found.alignment + found.symbol.size
-    alignment = max((found.alignment for found in constants), default=1)
-    names = [found.name for found in constants]
-    return code._replace(constants=names, constant_size=size, constant_alignment=alignment)
+        size = aligned(size, found.alignment) + found.symbol.size
+    return code._replace(
+        constants=[found.name for found in constants],
+        constant_size=size,
+        constant_alignment=max((found.alignment for found in constants), default=1),
+    )
 
 
-def _checksums(names: Iterable[str], declared: dict[str, Declaration]) -> dict[str, int]:
+def _checksums(names: Iterable[str], declared: dict[str, PtxDeclaration]) -> dict[str, int]:
     """Local names differ from file to file, so a local variable counts by its value."""
 
     @cache
-    def stand_in(word: str) -> str:
-        if word not in declared or declared[word].symbol.binding != "local":
+    def stable_word(word: str) -> str:
+        found = declared.get(word)
+        if found is None or found.symbol.binding != "local":
             return word.partition("$")[0] or word
-        return "local" if declared[word].symbol.kind in CODE else str(crc32(_value(declared[word])))
+        return "local" if found.symbol.kind in CODE else str(crc32(_initial_value(found)))
 
     @cache
-    def stable(token: str) -> str:
-        return _UNSTABLE.sub("", WORD.sub(lambda word: stand_in(word[0]), token))
+    def stable_token(token: str) -> str:
+        return _FILE_WIDE_NUMBERS.sub("", WORD.sub(lambda word: stable_word(word[0]), token))
 
-    return {name: crc32("".join(map(stable, declared[name].body.split())).encode(errors="replace")) for name in names}
+    def checksum(body: str) -> int:
+        return crc32("".join(map(stable_token, body.split())).encode(errors="replace"))
+
+    return {name: checksum(declared[name].body) for name in names}
 
 
-def _value(variable: Declaration) -> bytes:
-    if variable.alignment == 1 and variable.symbol.size <= LONGEST_MESSAGE and _BYTES.fullmatch(variable.body):
+def _initial_value(variable: PtxDeclaration) -> bytes:
+    may_be_string = variable.alignment == 1 and variable.symbol.size <= LONGEST_MESSAGE
+    if may_be_string and _BYTE_LIST.fullmatch(variable.body):
         return without_folders(bytes(int(number) & 0xFF for number in re.findall(r"\d+", variable.body)))
     return variable.body.encode(errors="replace")

@@ -9,27 +9,30 @@ from linkscope.formats.region import text_of
 _OPERAND = re.compile(r"[%\w$]+")
 _STATEMENT = re.compile(r"^\s*(?:@!?%\w+\s+)?([a-z]\w*)[\w.:]*\s+([^;]*);", re.MULTILINE)
 _FUNCTION_START = re.compile(r"\.(?:entry|func)\b")
-_READS = ("ld", "ldu", "prefetch", "setp")
-_ESCAPES = ("st", "atom", "red", "call", "cp")
+_ONLY_READ = ("ld", "ldu", "prefetch", "setp")
+_WRITE_OR_PASS_ON = ("st", "atom", "red", "call", "cp")
 
 
 def may_write(data: bytes, variable: str) -> bool:
     """An address that is stored or passed on counts, since anything could be done with it."""
     text = text_of(data)
-    in_initial_value = re.search(rf"=[^;=]*(?<![\w$]){re.escape(variable)}(?![\w$])", text)
-    return bool(in_initial_value) or any(
-        _writes(part, variable) for part in _FUNCTION_START.split(text) if variable in part
-    )
+    is_in_initial_value = re.search(rf"=[^;=]*(?<![\w$]){re.escape(variable)}(?![\w$])", text)
+    if is_in_initial_value:
+        return True
+    return any(_writes(function, variable) for function in _FUNCTION_START.split(text) if variable in function)
 
 
 def _writes(function: str, variable: str) -> bool:
     statements = [(operation, _OPERAND.findall(operands)) for operation, operands in _STATEMENT.findall(function)]
-    addresses, count = {variable}, 0
-    while count != len(addresses):
-        count = len(addresses)
+    addresses = {variable}  # and the registers that hold something computed from its address
+    while True:  # a loop in the code can use a register above the place that sets it
+        known_before = len(addresses)
         for operation, operands in statements:
-            if operation not in _READS and not addresses.isdisjoint(operands):
-                if operation in _ESCAPES:
-                    return True
-                addresses.add(operands[0])
-    return False
+            if operation in _ONLY_READ or addresses.isdisjoint(operands):
+                continue
+            if operation in _WRITE_OR_PASS_ON:
+                return True
+            destination = operands[0]
+            addresses.add(destination)
+        if len(addresses) == known_before:
+            return False

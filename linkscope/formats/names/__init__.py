@@ -1,0 +1,41 @@
+"""Symbol names: making them readable, and what they say about the symbol."""
+
+from linkscope.formats.names.demangling import demangle
+from linkscope.formats.names.generated import (
+    FATBIN_WRAPPER,
+    REGISTRATION,
+    as_function,
+    fortran_meaning,
+    is_noise,
+    is_registration,
+    module_origin,
+    module_source,
+    numbered_owner,
+    stubbed_kernel,
+)
+from linkscope.formats.names.parts import folded, identifier, without_parameters
+from linkscope.formats.names.printing import printable
+from linkscope.formats.names.symbols import are_twins, is_member, readable, spelled_words, structor_variants
+
+__all__ = [
+    "FATBIN_WRAPPER",
+    "REGISTRATION",
+    "are_twins",
+    "as_function",
+    "demangle",
+    "folded",
+    "fortran_meaning",
+    "identifier",
+    "is_member",
+    "is_noise",
+    "is_registration",
+    "module_origin",
+    "module_source",
+    "numbered_owner",
+    "printable",
+    "readable",
+    "spelled_words",
+    "structor_variants",
+    "stubbed_kernel",
+    "without_parameters",
+]
