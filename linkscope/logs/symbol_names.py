@@ -24,6 +24,8 @@ _MEANINGS = (
 def meaning_of(symbol: str) -> tuple[str, str] | None:
     """The readable name and a remark, or None if the text is no name that can be decoded."""
     name = names.readable(symbol)
+    if name == symbol and names.is_too_long(symbol):
+        return symbol, "It is left mangled, because it could be far too long to read."
     if name == symbol:
         fortran = names.fortran_meaning(symbol)
         return (fortran, "This holds if nvfortran or nvc++ made the name.") if fortran else None

@@ -127,6 +127,13 @@ def test_names_that_would_explode_stay_mangled(demangler):
     assert dict(zip(_BOMBS, shown(_BOMBS.values(), demangler))) == dict.fromkeys(_BOMBS, "mangled")
 
 
+def test_explain_says_why_a_name_stays_mangled(linkscope, tmp_path):
+    outcome = linkscope(tmp_path, "explain", doubling_names("g++", 21)[0])
+    assert outcome.status == 0
+    assert "left mangled" in outcome.out
+    assert not names.is_too_long("_Zgarbage")
+
+
 def test_long_names_take_linear_time():
     """Quadratic work on any of these would pass the limit on processor time."""
     symbols = [

@@ -1,6 +1,6 @@
 """Symbol names: making them readable, and what they say about the symbol."""
 
-from linkscope.formats.names.demangling import demangle
+from linkscope.formats.names.demangling import demangle, is_too_long
 from linkscope.formats.names.generated import (
     FATBIN_WRAPPER,
     REGISTRATION,
@@ -29,6 +29,7 @@ __all__ = [
     "is_member",
     "is_noise",
     "is_registration",
+    "is_too_long",
     "module_origin",
     "module_source",
     "numbered_owner",

@@ -14,10 +14,10 @@ LONGEST_READABLE = 1 << 18
 UNKNOWN_PARAMETERS = "(…)"
 
 _LONGEST_QUICK = 2048
-# Compiled on first use, as most runs never need them. A match within an identifier errs on the safe side.
-_ITANIUM_REFERENCE = r"[ST][0-9A-Z]*_"
-_ITANIUM_PACK_EXPANSION = r"Dp|sp|f[lrLR]"
-_ITANIUM_PARAMETER = r"T[0-9L]*_"
+# These may also match within an identifier, which errs on the safe side.
+_ITANIUM_REFERENCE = re.compile(r"[ST][0-9A-Z]*_")
+_ITANIUM_PACK_EXPANSION = re.compile(r"Dp|sp|f[lrLR]")
+_ITANIUM_PARAMETER = re.compile(r"T[0-9L]*_")
 _MSVC_REFERENCES = r"(?<=[A-Z@?$])[0-9]+"
 _MSVC_PLAIN_NAME = r"\?(?P<scopes>\w+(?:@[A-Za-z_]\w*)*)@@(?P<kind>\w)"
 
@@ -32,31 +32,45 @@ def demangle(symbol: str) -> str:
     return _bare_msvc_name(symbol) or symbol
 
 
-def _is_safe(symbol: str) -> bool:
-    if len(symbol) <= _LONGEST_QUICK and _quick_estimate(symbol) <= LARGEST_ESTIMATE:
+def is_too_long(symbol: str) -> bool:
+    """Whether a mangled name stays mangled because its readable form is, or could be, past the limits."""
+    if not symbol.startswith(("_Z", "?")):
+        return False
+    if not _is_safe(symbol):
         return True
+    return len(_with_llvm(symbol) or _with_libstdcxx(symbol) or "") > LONGEST_READABLE
+
+
+def _is_safe(symbol: str) -> bool:
+    is_msvc = symbol.startswith("?")
+    if len(symbol) <= _LONGEST_QUICK:
+        growth = _most_msvc_growth(symbol) if is_msvc else _most_itanium_growth(symbol)
+        if len(symbol) * growth <= LARGEST_ESTIMATE:
+            return True
     if len(symbol) > LONGEST_MANGLED:
         return False
     from linkscope.formats.names import itanium_length, msvc_length
 
-    estimate = msvc_length.estimate(symbol) if symbol.startswith("?") else itanium_length.estimate(symbol)
+    estimate = msvc_length.estimate(symbol) if is_msvc else itanium_length.estimate(symbol)
     return estimate is not None and estimate <= LARGEST_ESTIMATE
 
 
-def _quick_estimate(symbol: str) -> int:
+def _most_itanium_growth(symbol: str) -> int:
     """A bound that needs no parsing, and that clears ordinary names.
 
     A back-reference repeats something that came before it, so at worst it doubles the name. A pack expansion repeats
     its pattern for each element of a pack, and there are fewer of those than characters.
     """
-    if symbol.startswith("?"):
-        references = sum(map(len, re.findall(_MSVC_REFERENCES, symbol)))
-        # A constructor repeats the name of its class, and a conversion its return type.
-        return len(symbol) << (references + symbol.count("??"))
-    estimate = len(symbol) << len(re.findall(_ITANIUM_REFERENCE, symbol))
-    if re.search(_ITANIUM_PARAMETER, symbol):
-        estimate *= len(symbol) ** len(re.findall(_ITANIUM_PACK_EXPANSION, symbol))
-    return estimate
+    growth = 1 << len(_ITANIUM_REFERENCE.findall(symbol))
+    if _ITANIUM_PARAMETER.search(symbol):
+        growth *= len(symbol) ** len(_ITANIUM_PACK_EXPANSION.findall(symbol))
+    return growth
+
+
+def _most_msvc_growth(symbol: str) -> int:
+    """Each digit may be a back-reference. A constructor or a conversion, after `??`, repeats a type as well."""
+    digits = sum(map(len, re.findall(_MSVC_REFERENCES, symbol)))
+    return 1 << (digits + symbol.count("??"))
 
 
 def _with_llvm(symbol: str) -> str | None:
