@@ -6,6 +6,7 @@ import errno
 import os
 
 TRACEBACK_VARIABLE = "LINKSCOPE_TRACEBACK"
+TROUBLE_STATUS = 2  # Python's own status after an exception is 1, which here means FAILS
 
 _NO_MEMORY = "there is not enough memory (see `ulimit -v`)"
 _NO_PROCESSES = "no more processes or threads can be started (see `ulimit -u` and `ulimit -v`)"

@@ -10,5 +10,7 @@ from linkscope.cli import explore
 
 def run(args: argparse.Namespace) -> int:
     args.targets = [demo.path_of(args.lesson)]
-    explore.run(args)
+    if explore.has_terminal():
+        return explore.run(args)
+    explore.run(args)  # prints the report. The demo is meant to fail, so its verdict is not the status
     return 0

@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING
 
 from linkscope.cli.arguments import Subcommand
 from linkscope.cli.output import write
+from linkscope.errors import TROUBLE_STATUS
 from linkscope.formats.names import printable
 
 if TYPE_CHECKING:
     from linkscope.workspace import Request
+
+_TEXTUAL_CRASHED = 1
 
 
 def run(args: argparse.Namespace) -> int:
@@ -46,6 +49,8 @@ def run(args: argparse.Namespace) -> int:
         return explain(app.error.data)
     if app.session and (command := app.session.restoring_command(app.options.prefix)):
         write(f"To come back to these edits:\n  {printable(command)}\n")
+    if app.return_code == _TEXTUAL_CRASHED:
+        return TROUBLE_STATUS
     return app.return_code or 0
 
 

@@ -13,15 +13,13 @@ from typing import TYPE_CHECKING
 
 from linkscope import cleanup
 from linkscope.cli import output
-from linkscope.errors import TRACEBACK_VARIABLE, describe_error
+from linkscope.errors import TRACEBACK_VARIABLE, TROUBLE_STATUS, describe_error
 from linkscope.formats.names import printable
 
 if TYPE_CHECKING:
     from argparse import Namespace
 
     from linkscope.cli.arguments import Subcommand
-
-TROUBLE = 2  # Python's own status after an exception is 1, which here means FAILS
 
 
 def main() -> None:
@@ -36,7 +34,7 @@ def main() -> None:
     except KeyboardInterrupt:
         status = cleanup.status_after(signal.SIGINT)
     except MemoryError:  # too little is left even to say so
-        status = TROUBLE
+        status = TROUBLE_STATUS
     gc.freeze()  # spares a last collection over all of them
     sys.exit(status)
 
@@ -50,7 +48,7 @@ def run(arguments: Sequence[str]) -> int:
         raise
     except BaseException as error:  # a library written in Rust raises BaseException when it panics
         _report(error)
-        return TROUBLE
+        return TROUBLE_STATUS
 
 
 def _run_command(arguments: Sequence[str]) -> int:
@@ -60,7 +58,7 @@ def _run_command(arguments: Sequence[str]) -> int:
     try:
         args = parse(arguments)
     except SystemExit as ending:  # argparse has printed the help, the version or a complaint
-        return TROUBLE if ending.code else 0
+        return TROUBLE_STATUS if ending.code else 0
     return _import_command(args.subcommand)(args)
 
 

@@ -27,7 +27,6 @@ def test_a_full_disk_on_standard_output(words, tmp_path):
         (f"{LINKSCOPE} {FAILING} <&- >&-", "standard output is closed"),
         (f"mkdir gone; cd gone; rmdir ../gone; {LINKSCOPE} check", "the current folder has been deleted"),
         (f"ulimit -f 1; {LINKSCOPE} check {FAILING}", "(see `ulimit -f`)"),
-        (f"ulimit -n 5; {LINKSCOPE} check {FAILING}", "(see `ulimit -n`)"),
     ],
 )
 def test_trouble_is_one_line(script, complaint, tmp_path):
@@ -69,6 +68,7 @@ def breaking(monkeypatch, error):
     ("error", "complaint"),
     [
         (MemoryError(), "not enough memory"),
+        (OSError(errno.EMFILE, "Too many open files"), "(see `ulimit -n`)"),
         (BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable"), "no more processes"),
         (RuntimeError("can't start new thread"), "no more processes or threads"),
         (ImportError("failed to map segment from shared object", path="/x/_core.so"), "not enough memory"),
