@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from linkscope.errors import FormatError
 from linkscope.formats import coff, elf, gcc_lto
-from linkscope.formats.cuda import cubin, fatbin, offload, ptx_syntax
+from linkscope.formats.cuda import cubin, fatbin, offload
 from linkscope.formats.facts import Format, HostSymbols, HostUses, Image, Outline
 from linkscope.formats.region import Region, text_of
 
@@ -35,7 +35,7 @@ def format_of(head: bytes) -> Format:
         return "import"
     if head.startswith(_LLVM_BITCODE) or coff.is_intermediate_code(head):
         return "intermediate"
-    if ptx_syntax.header(head):
+    if _bare_ptx(head, len(head)):
         return "ptx"
     return "other" if head else "empty"
 
@@ -52,9 +52,8 @@ def outline(region: Region) -> Outline:
     if found == "cubin":
         image = Image("cubin", cubin.target_of(elf.Elf(region)), offset=0, size=region.size)
         return Outline(found, [(image,)])
-    if found == "ptx" and (header := ptx_syntax.header(head)):
-        image = Image("ptx", header.target, offset=0, size=region.size, version=header.version)
-        return Outline(found, [(image,)])
+    if found == "ptx" and (ptx := _bare_ptx(head, region.size)):
+        return Outline(found, [(ptx,)])
     return Outline(found)
 
 
@@ -69,6 +68,16 @@ def host_symbols(region: Region) -> HostSymbols:
     host = elf.Elf(region)
     symbols = elf.host_symbols(host)
     return gcc_lto.host_symbols(host) if gcc_lto.MARK in symbols.weak else symbols
+
+
+def _bare_ptx(head: bytes, size: int) -> Image | None:
+    """The image, if this is the start of a PTX file."""
+    if b".version" not in head:
+        return None
+    from linkscope.formats.cuda import ptx_syntax  # only now, as compiling its patterns would slow every start
+
+    header = ptx_syntax.header(head)
+    return Image("ptx", header.target, offset=0, size=size, version=header.version) if header else None
 
 
 def _host_outline(found: Format, host: elf.Elf | coff.Coff) -> Outline:

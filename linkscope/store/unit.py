@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
 from threading import Lock
+from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
 from linkscope.formats import debug_info, objects, twins
-from linkscope.formats.cuda import cubin, fatbin, ptx
+from linkscope.formats.cuda import cubin, fatbin
 from linkscope.formats.cuda.compression import ScratchBuffer
 from linkscope.formats.facts import DeviceCode, DeviceDetail, HostSymbols, Image, MathMarks, Outline
 from linkscope.formats.region import Region
@@ -52,7 +53,7 @@ class Unit:
 
     def code(self, image: Image) -> DeviceCode:
         def read(unpacked: Region) -> DeviceCode:
-            code = cubin.read(unpacked, self._known_names()) if image.kind == "cubin" else ptx.read(unpacked)
+            code = cubin.read(unpacked, self._known_names()) if image.kind == "cubin" else _ptx().read(unpacked)
             return self._with_shared_tables(code)
 
         return self._fact(_key("code", image), _image_reader(image, read))
@@ -61,7 +62,7 @@ class Unit:
         return _key("code", image) in self.facts
 
     def detail(self, image: Image) -> DeviceDetail:
-        read = cubin.read_detail if image.kind == "cubin" else ptx.read_detail
+        read = cubin.read_detail if image.kind == "cubin" else _ptx().read_detail
         return self._fact(_key("detail", image), _image_reader(image, read))
 
     def body(self, image: Image, name: str, others: Iterable[str] = ()) -> int | None:
@@ -75,13 +76,14 @@ class Unit:
         checksums: dict[str, int | None] = self.facts.get(key, {})
         if name not in checksums:
             wanted = {name, *others}
-            read = cubin.read_bodies if image.kind == "cubin" else ptx.read_bodies
+            read = cubin.read_bodies if image.kind == "cubin" else _ptx().read_bodies
             found = self.read(_image_reader(image, lambda unpacked: read(unpacked, wanted)))
             checksums = self.facts[key] = {**checksums, **dict.fromkeys(wanted), **found}
         return checksums[name]
 
     def math_marks(self, image: Image) -> MathMarks:
-        return self._fact(_key("math", image), _image_reader(image, ptx.read_math_marks))
+        read: Callable[[Region], MathMarks] = _ptx().read_math_marks
+        return self._fact(_key("math", image), _image_reader(image, read))
 
     def host_symbols(self) -> HostSymbols:
         def read(region: Region) -> HostSymbols:
@@ -146,6 +148,13 @@ class Unit:
         """Most tables are the same for every target, and one copy then serves them all."""
         fields = [_earlier_copy(field, earlier) for field, *earlier in zip(code, *self._codes())]
         return DeviceCode._make(fields)
+
+
+def _ptx() -> ModuleType:
+    """Imported on first use: most links read no PTX, and compiling its patterns would slow every start."""
+    from linkscope.formats.cuda import ptx
+
+    return ptx
 
 
 def _key(fact_name: str, image: Image) -> str:
