@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import posixpath
 from enum import Enum
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ class Input(NamedTuple):
 
     @property
     def name(self) -> str:
-        return os.path.basename(self.spelling) if self.path else self.spelling
+        return posixpath.basename(self.spelling) if self.path else self.spelling
 
 
 class Scope(Enum):

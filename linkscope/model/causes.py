@@ -1,0 +1,207 @@
+"""Why a problem arises and what mends it. Builds and logs are both explained in these words.
+
+The words in braces are filled in by whoever knows them. Causes that differ only in their words share a name.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Cause(NamedTuple):
+    """Words that are left empty come from the finding's kind."""
+
+    name: str  # the `cause` of the JSON report
+    why: str = ""
+    advice: str = ""
+    headline: str = ""
+
+
+OTHER = Cause("other")
+
+# Definitions that collide.
+
+SEPARATE_FILES = Cause("separate-files")  # until the sources are read, which tell the next four apart
+HEADER_FUNCTION = Cause(
+    "header-definition",
+    why="{header} without `inline`, and {includers} it.",
+    advice="Mark it `inline`, or move the definition to one source file and leave a declaration.",
+)
+HEADER_VARIABLE = HEADER_FUNCTION._replace(
+    advice="Mark it `inline` (C++17), or declare it `extern` and define it once. `static` suits a read-only table."
+)
+HEADER_CONFIGURED_WITHOUT_RDC = Cause(
+    "header-configured-without-rdc",
+    why="{header} in every file that includes it, unless the library was configured for relocatable device code.",
+    advice="Reconfigure and rebuild that library with its RDC option, or take -rdc=true off this target. "
+    "Making the definitions weak is not the fix.",
+)
+HEADER_ALREADY_MENDED = Cause(
+    "stale-object",
+    why="{header} as it should now, but the objects are older than that.",
+    advice="Rebuild them.",
+)
+UNRELATED_DEFINITIONS = Cause(
+    "unrelated-definitions",
+    why="Separate files use this one name, {how}.",
+    advice="Rename one, or give each internal linkage (`static` or an unnamed namespace). "
+    "If they are meant to be one thing, keep one definition and declare it elsewhere.",
+)
+ENTERS_TWICE = Cause(
+    "enters-twice",
+    headline="{remark}{colon_and_name}",
+    why="The same compiled code arrives more than once. {outcome}",
+    advice="Keep one copy. No order helps.",
+)
+ARCHIVE_NAMED_TWICE = ENTERS_TWICE._replace(why="{outcome}", advice="Name the library once.")
+SOURCE_BUILT_TWICE = Cause(
+    "source-built-twice",
+    headline="{remark}{colon_and_name}",
+    why="One source file is built into more than one input. {outcome}",
+    advice="Compile the source into one library only, and let the others link that.",
+)
+OVERLAPPING_DEVICE_LINKS = Cause(
+    "overlapping-device-links",
+    headline="two device links took in the same object",
+    why="Each device link passes, but both took in {sources}, so both outputs register it.",
+    advice="Device-link once, at the final target, over all the libraries, and remove the other device links.",
+)
+
+# Declarations that disagree.
+
+DECLARATIONS_DISAGREE = Cause(
+    "declaration-disagrees",
+    why="The files declare it differently. No compiler sees two files at once, so nvlink is the first to notice.",
+)
+STALE_OBJECT = Cause(
+    "stale-object",
+    why="{object} is older than {source}, so it still has the earlier declaration.",
+    advice="Rebuild it, and make it depend on its headers.",
+)
+NUMBERED_INITIALIZER = Cause(
+    "numbered-initializer",
+    why="The compiler keeps a constructor's array initializers in weak variables, numbered by a counter that runs "
+    "through the file. One file met another initializer first, so the same name means another array there.",
+    advice="Fill the arrays with a loop instead of an initializer, or change what comes first in one file. "
+    "It is weak already, and no order or rebuild helps.",
+)
+
+# Definitions that the link does not see. {definer} is the object that has one, and {file} its file.
+
+NOT_DEFINED = Cause(
+    "not-defined",
+    why="Nothing in the build defines it.",
+    advice="Define it, or add the library that does. "
+    "A template or `inline` function needs its body in every file that uses it.",
+)
+NEAR_NAME = Cause(
+    "near-name",
+    why="{definer} defines {near_name}, which differs in {difference}.",
+    advice="Make the declaration and the definition agree.",
+)
+PRIVATE_DEFINITION = NEAR_NAME._replace(advice="Declare it `extern` where it is defined.")
+OTHER_INSTANTIATION = NEAR_NAME._replace(
+    advice="Instantiate it for these arguments too, or move its body into the header."
+)
+DROPPED = Cause("dropped", why="It is defined in {definer}, which the what-if leaves out.", advice="Keep {file}.")
+EDITED_AWAY = Cause(
+    "edited-away",
+    why="After the edit, {definer} no longer offers a copy, and these files only declare it.",
+    advice="Make it weak instead, which keeps every copy, or include its definition where it is used.",
+)
+LIBRARY_NOT_ON_LINE = Cause(
+    "library-not-on-line",
+    why="It is defined in {definer}, which is in the build but not on this link line.",
+    advice="Add {file} to the link.",
+)
+HOST_LINK_ONLY = Cause(
+    "host-link-only",
+    why="It is defined in {definer}, which only the host linker is given, as happens behind -Xlinker or -Wl.",
+    advice="Pass {file} to nvcc as an ordinary input.",
+)
+BUILT_WITHOUT_RDC = Cause(
+    "built-without-rdc",
+    why="It is defined in {definer}, which was compiled without -rdc=true, so its device code cannot be linked.",
+    advice="Compile that with -rdc=true (in CMake, CUDA_SEPARABLE_COMPILATION ON), "
+    "or move the definition into a header.",
+)
+BUILT_FOR_OTHER_TARGET = Cause(
+    "built-for-other-target",
+    why="It is defined in {definer}, which {remark}.",
+    advice="Build that definition for {targets} too.",
+)
+IN_SHARED_LIBRARY = Cause(
+    "in-shared-library",
+    why="It is defined in the shared library {file}, and device code never crosses a shared library's boundary.",
+    advice="Build that library static and name the archive by its path, or move the definition into a header.",
+)
+HIDDEN_BY_SHARED_LIBRARY = Cause(
+    "hidden-by-shared-library",
+    why="It is defined in {definer}, but a shared library of the same name makes nvlink skip the archive.",
+    advice="Name {file} by its path instead of with -l.",
+)
+ALREADY_DEVICE_LINKED = Cause(
+    "already-device-linked",
+    why="It is defined in {definer}, but an earlier device link's output is on the line, "
+    "and nvlink skips what that took in.",
+    advice="Turn that library's own device link off (in CMake, CUDA_RESOLVE_DEVICE_SYMBOLS OFF).",
+)
+HAS_OWN_DEVICE_LINK = HOST_LINK_ONLY._replace(
+    why="It is defined in {definer}, but that library has its own device link, so it is left off this one.",
+    advice=ALREADY_DEVICE_LINKED.advice,
+)
+SKIPPED_BY_NVLINK = Cause(
+    "passed-over",
+    why="It is defined in {definer}, which {remark}.",
+    advice="Give nvlink that object by itself.",
+)
+HOST_FUNCTION_ONLY = Cause(
+    "host-function-only",
+    why="{definer} defines it for the host only.",
+    advice="Mark the definition `__device__`, and compile it as CUDA.",
+)
+LIBRARY_ORDER = Cause(
+    "library-order",
+    why="It is defined in {definer}, "
+    "but the host linker searches an archive only for what is undefined when it gets there.",
+    advice="Move {file} after its users.",
+)
+LOCAL_KERNEL_STUB = Cause(
+    "local-kernel-stub",
+    why="From CUDA 13, the host stub of a kernel template is local to its file unless it is compiled with -rdc=true.",
+    advice="Compile with -static-global-template-stub=false, define the template in the header, "
+    "or launch it through a host function in the file that defines it.",
+)
+MISSING_DEVICE_LINK = Cause(
+    "missing-device-link",
+    headline="no device link took in {objects}",
+    why="These were compiled with -rdc=true, and only a device link defines the registration that each of them calls.",
+    advice="Add `nvcc -dlink` over these objects and link its output too, or link with nvcc. "
+    "In CMake, set CUDA_RESOLVE_DEVICE_SYMBOLS on the final target. No order or -lcudadevrt helps.",
+)
+STALE_DEVICE_LINK = Cause(
+    "stale-device-link",
+    headline="the device link is out of date",
+    why="A file was recompiled and got a new module id, "
+    "but the device link was not run again and still has the old one.",
+    advice="Run the device link again, and make it depend on the objects and archives that it reads.",
+)
+MISSING_DEVICE_RUNTIME = Cause(
+    "missing-device-runtime",
+    headline="the device runtime, libcudadevrt.a, is missing",
+    why="Launches and runtime calls in device code come from libcudadevrt.a, which both links need.",
+    advice="Add -lcudadevrt.",
+)
+MESON_ADVICE = "In Meson, link that library's objects, with `objects: lib.extract_all_objects(recursive: true)`."
+
+# Risks: the link passes, but the program is wrong.
+
+BODIES_DIFFER = Cause("weak-copies-differ")
+COMPILED_DIFFERENTLY = Cause(
+    "weak-copies-compiled-differently",
+    headline="the weak copies of {name} were compiled differently",
+    why="The code differs, but {remark}, so the source may well be the same. nvlink keeps one copy.",
+    advice="If the results have to be the same to the last bit, compile these files in the same way.",
+)
+SPLIT_STATE = Cause("split-state")
+NO_KERNELS = Cause("no-kernels")

@@ -1,0 +1,145 @@
+"""The outcome of one simulated link step. It is frozen, and names inputs and symbols by value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
+from enum import Enum
+from typing import Literal, NamedTuple
+
+from linkscope.model.doubts import Doubt
+from linkscope.model.edits import Edit
+from linkscope.model.faults.base import Fault, Stage
+from linkscope.model.links import Link, Toolkit
+from linkscope.model.objects import ObjectRef, SkippedObject, UnitId
+from linkscope.model.releases import Release
+from linkscope.model.targets import Target
+
+# What an edit does to a compiled symbol. `inline` on a kernel is "weak". On a variable it is "comdat": weak on the
+# device, and a COMDAT on the host.
+Rewrite = Literal["inline", "weak", "comdat", "static"]
+
+
+class Verdict(Enum):
+    """The values are the exit statuses of `check`."""
+
+    LINKS = 0
+    FAILS = 1
+    UNKNOWN = 3
+
+    @classmethod
+    def of(cls, faults: Iterable[Fault], doubts: Sequence[Doubt]) -> Verdict:
+        if any(fault.is_error for fault in faults):
+            return cls.FAILS
+        return cls.UNKNOWN if doubts else cls.LINKS
+
+    @property
+    def urgency(self) -> int:
+        return (Verdict.LINKS, Verdict.UNKNOWN, Verdict.FAILS).index(self)
+
+
+class Rewrites(NamedTuple):
+    """The symbols that a what-if has made inline, weak or static."""
+
+    everywhere: Mapping[str, Rewrite] = {}
+    by_unit: Mapping[UnitId, Mapping[str, Rewrite]] = {}  # these go before `everywhere`
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.everywhere and not self.by_unit
+
+    @property
+    def symbols(self) -> set[str]:
+        return set(self.everywhere).union(*self.by_unit.values())
+
+    def of(self, unit_id: UnitId, symbols: AbstractSet[str]) -> dict[str, Rewrite]:
+        """Those that apply to some symbols of one object."""
+        rewrites = {}
+        for table in (self.everywhere, self.by_unit.get(unit_id)):
+            if table:
+                rewrites.update({name: table[name] for name in table.keys() & symbols})
+        return rewrites
+
+
+class Plan(NamedTuple):
+    """A link with its edits applied."""
+
+    link: Link
+    original: Link
+    dropped_members: frozenset[UnitId] = frozenset()  # a dropped file is simply not in `link`
+    rewrites: Rewrites = Rewrites()
+
+
+class NvlinkResult(NamedTuple):
+    """One run of nvlink, for one target."""
+
+    target: Target
+    faults: tuple[Fault, ...]  # all of them, also those that nvlink would not get to
+    doubts: tuple[Doubt, ...]
+    printed: tuple[Fault, ...]  # those that nvlink would report before it stops
+    last_words: str  # the fatal message that it adds when it stops, if any
+    optimised: tuple[ObjectRef, ...]  # the objects that go through link-time optimisation
+    is_virtual: bool  # the line names only compute_NN, so nvlink registers the modules and links nothing
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.of(self.faults, self.doubts)
+
+
+class Result(NamedTuple):
+    plan: Plan
+    toolkit: Toolkit
+    rules_release: Release  # the tested release whose rules were used
+    edits: tuple[Edit, ...] = ()
+    device_objects: tuple[ObjectRef, ...] = ()  # in nvlink's order
+    host_objects: tuple[ObjectRef, ...] = ()  # also the members that the host linker leaves out
+    runs: tuple[NvlinkResult, ...] = ()
+    has_stub: bool = False
+    has_host_link: bool = False
+    faults: tuple[Fault, ...] = ()  # of every stage and target
+    doubts: tuple[Doubt, ...] = ()
+    skipped: tuple[SkippedObject, ...] = ()
+
+    @property
+    def link(self) -> Link:
+        return self.plan.link
+
+    @property
+    def release(self) -> Release:
+        return self.toolkit.release or self.rules_release
+
+    @property
+    def targets(self) -> list[Target]:
+        return [run.target for run in self.runs]
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.of(self.faults, self.doubts)
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        """For each target, and for each other stage that the link has or that has a problem."""
+        verdicts = {str(run.target): run.verdict for run in self.runs}
+        stages: dict[Stage, bool] = {"nvcc": False, "stub": self.has_stub, "host": self.has_host_link}
+        for stage, is_present in stages.items():
+            faults = [fault for fault in self.faults if fault.stage == stage]
+            doubts = [doubt for doubt in self.doubts if doubt.stage == stage]
+            if is_present or faults or doubts:
+                verdicts[stage] = Verdict.of(faults, doubts)
+        return verdicts
+
+    @property
+    def printed_runs(self) -> list[NvlinkResult]:
+        """nvcc stops at the first target that fails."""
+        runs = []
+        for run in self.runs:
+            runs.append(run)
+            if any(fault.is_error for fault in run.printed):
+                break
+        return runs
+
+    @property
+    def first_error(self) -> Fault | None:
+        """The one that the real build would stop at."""
+        printed = [fault for run in self.printed_runs for fault in run.printed]
+        return next((fault for fault in (*printed, *self.faults) if fault.is_error), None)
