@@ -52,33 +52,33 @@ async def _press(app: _Watched, key: str, state: Callable[[], object]) -> float:
 async def _what_if(app: _Watched, key: str) -> float:
     """Each starts from the unedited link, with the screen at rest."""
     await asyncio.sleep(1)
-    seconds = await _press(app, key, lambda: id(app.board.view))
-    await _press(app, "u", lambda: id(app.board.view))
+    seconds = await _press(app, key, lambda: id(app.main.snapshot))
+    await _press(app, "u", lambda: id(app.main.snapshot))
     return seconds
 
 
 async def timings(arguments: list[str]) -> dict[str, object]:
     app = _Watched(lambda: request_of(parse(["check", *arguments])), Options())
     async with app.run_test(size=(120, 40)):
-        board, browser = app.board, app.board.browser
-        await _until(lambda: browser.symbols.items)
-        await app.think(lambda: None)  # the cache is saved by then
-        board.go_to(board.problems if board.problems.items else browser.symbols)
-        if not board.problems.items:
-            browser.point_at(next(name for name in browser.symbols.items if "limit_slope" in name))
+        main, panes = app.main, app.main.panes
+        await _until(lambda: panes.symbols.items)
+        await app.link_thread.run(lambda: None)  # the cache is saved by then
+        main.go_to(main.problems if main.problems.items else panes.symbols)
+        if not main.problems.items:
+            panes.point_at(next(name for name in panes.symbols.items if "limit_slope" in name))
         what_ifs = [await _what_if(app, key) for key in "iw"]
-        board.go_to(browser.archives)
-        browser.archives.move(2)
+        main.go_to(panes.archives)
+        panes.archives.move_cursor(2)
         what_ifs += [await _what_if(app, key) for key in "Kd"]
-        moves = [await _press(app, key, lambda: browser.archives.cursor) for key in ("j", "k", "home")]
-        board.go_to(browser.symbols)
-        await browser.listed()
+        moves = [await _press(app, key, lambda: panes.archives.cursor) for key in ("j", "k", "home")]
+        main.go_to(panes.symbols)
+        await panes.symbols_listed()
         for key in ("j", "j", "k", "pagedown", "pagedown", "end", "pageup", "home"):
-            moves.append(await _press(app, key, lambda: browser.symbols.cursor))
-        await _press(app, "slash", lambda: board.filter.display)
-        typing = [await _press(app, letter, lambda: board.filter.value) for letter in _QUERY]
+            moves.append(await _press(app, key, lambda: panes.symbols.cursor))
+        await _press(app, "slash", lambda: main.filter.display)
+        typing = [await _press(app, letter, lambda: main.filter.value) for letter in _QUERY]
         start = time.perf_counter()
-        await browser.listed()
+        await panes.symbols_listed()
         listing = typing[-1] + time.perf_counter() - start
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return {"what-if": what_ifs, "moving": moves, "typing": typing, "listing": listing, "megabytes": megabytes}

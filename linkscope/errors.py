@@ -34,6 +34,10 @@ class NotInLinkError(LinkScopeError):
     """An edit names something that this link does not have, though another link of the build may."""
 
 
+def wants_traceback() -> bool:
+    return os.environ.get(TRACEBACK_VARIABLE, "") not in ("", "0")
+
+
 def describe_error(error: BaseException) -> str:
     """What to tell the user: our own message, the trouble on this machine, or that LinkScope has a bug.
 

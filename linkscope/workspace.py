@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from linkscope.diagnose.analysis import Analysis, Analyst
+from linkscope.diagnose.analysis import Analysis, Analyzer
 from linkscope.errors import LinkScopeError, NotInLinkError
-from linkscope.link.edits import Edit
-from linkscope.link.model import Verdict
-from linkscope.link.naming import refusal
+from linkscope.link.edits.suggestions import with_candidates
+from linkscope.model.edits import Add, Edit
 from linkscope.model.links import Link
+from linkscope.model.results import Verdict
 from linkscope.store.small_files import is_pack
 from linkscope.store.store import Store
 from linkscope.targets import find_links
@@ -23,84 +23,113 @@ if TYPE_CHECKING:
 class Request(NamedTuple):
     targets: tuple[str, ...] = ()
     command: tuple[str, ...] = ()
-    link: str = ""
+    link_name: str = ""
     edits: tuple[Edit, ...] = ()
-    step: int = 0  # of a lesson
+    lesson_step: int = 0
 
 
-class Workspace:
-    def __init__(self, request: Request, store: Store) -> None:
-        self.request, self.store = request, store
-        self.stored_edits: tuple[Edit, ...] = ()  # those that came with a pack
-        self.edits = request.edits
-        self.lesson: Lesson | None = None
-        self.is_pack = len(request.targets) == 1 and is_pack(request.targets[0])
-        self.links = self._open_pack() if self.is_pack else find_links(request.targets, request.command, store)
-        self.candidates = _named(self.links, request.link) if request.link else self.links
+class Workspace(NamedTuple):
+    request: Request
+    store: Store
+    links: Sequence[Link]
+    is_pack: bool = False
+    stored_edits: tuple[Edit, ...] = ()  # those that came with a pack
+    lesson: Lesson | None = None
 
-    def _open_pack(self) -> list[Link]:
-        from linkscope.packs.reader import open_pack
-        from linkscope.packs.writer import as_edits
-
-        pack = open_pack(self.request.targets[0], self.store)
-        self.lesson, edits = pack.lesson, pack.edits
-        if self.lesson:
-            step = self.lesson.steps[self.request.step]
-            pack = open_pack(step.pack, self.store) if step.pack else pack
-            edits = pack.edits + step.edits
-        self.stored_edits = tuple(as_edits(edits))
-        self.edits = self.stored_edits + self.request.edits
-        return [pack.link]
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        return self.stored_edits + self.request.edits
 
     def analyses(self) -> Iterator[Analysis]:
-        """Each link, under those of the edits that concern it. Links of which nothing is built count only alone."""
-        if len(self.candidates) == 1:
-            yield Analyst(self.candidates[0], self.store).analyse(self.edits)
+        """Each link that has CUDA code, under those of the edits that concern it.
+
+        Links that have no built input are ignored, unless there are no others.
+        """
+        name = self.request.link_name
+        links = [_link_named(name, self.links)] if name else self.links
+        if len(links) == 1:
+            yield Analyzer(links[0], self.store).analyze(self.edits)
             return
-        unused: dict[Edit, LinkScopeError | None] = dict.fromkeys(self.edits)
-        unbuilt, count = [], 0
-        for link in self.candidates:
-            analyst = Analyst(link, self.store)
-            if not (link.doubts or link.refusal or analyst.simulator.is_begun()):
-                unbuilt += [link] if link.device else []
-            elif analyst.simulator.involves_cuda():
-                count += 1
-                yield analyst.analyse(self._edits_for(analyst, unused))
-        if not count and not unbuilt:
+
+        router = _EditRouter(self.edits)
+        unbuilt = []
+        found_any = False
+        for link in links:
+            analyzer = Analyzer(link, self.store)
+            is_unbuilt = not (link.doubts or link.refusal or analyzer.simulator.has_built_input())
+            if is_unbuilt and link.device:
+                unbuilt.append(link)
+            elif not is_unbuilt and analyzer.simulator.involves_cuda():
+                found_any = True
+                yield analyzer.analyze(router.edits_for(analyzer))
+        if not found_any and not unbuilt:
             raise LinkScopeError(f"{' '.join(self.request.targets) or '.'}: none of its links has CUDA code in it")
-        yield from (Analyst(link, self.store).analyse() for link in unbuilt if not count)
-        for error in filter(None, unused.values()):
-            raise error
+        if not found_any:
+            yield from (Analyzer(link, self.store).analyze() for link in unbuilt)
+        router.refuse_unused_edits()
 
     def most_urgent(self) -> Analysis:
         return max(self.analyses(), key=urgency)
 
-    def _edits_for(self, analyst: Analyst, unused: dict[Edit, LinkScopeError | None]) -> list[Edit]:
-        edits: list[Edit] = []
-        for edit in self.edits:
-            try:
-                # A library that one link lacks would only clash in the links that are well.
-                if edit.action != "add" or analyst.simulator.simulate(edits).verdict is not Verdict.LINKS:
-                    analyst.simulator.plan([*edits, edit])
-                    edits.append(edit)
-                    unused.pop(edit, None)
-            except NotInLinkError as error:
-                if edit in unused:
-                    unused[edit] = unused[edit] or error
-        return edits
+
+def open_workspace(request: Request, store: Store) -> Workspace:
+    if len(request.targets) == 1 and is_pack(request.targets[0]):
+        return _open_pack(request, store)
+    return Workspace(request, store, find_links(request.targets, request.command, store))
+
+
+def _open_pack(request: Request, store: Store) -> Workspace:
+    from linkscope.packs.reader import open_pack
+
+    pack = open_pack(request.targets[0], store)
+    lesson, edits = pack.lesson, pack.edits
+    if lesson:
+        step = lesson.steps[request.lesson_step]
+        if step.pack:
+            pack = open_pack(step.pack, store)
+        edits = pack.edits + step.edits
+    return Workspace(request, store, [pack.link], is_pack=True, stored_edits=edits, lesson=lesson)
 
 
 def urgency(analysis: Analysis) -> tuple[int, bool, bool]:
     return analysis.result.verdict.urgency, bool(analysis.result.edits), bool(analysis.risks)
 
 
-def _named(links: Sequence[Link], name: str) -> list[Link]:
-    def outputs(link: Link) -> list[str]:
-        return [os.path.basename(line.output) for line in link.lines]
+class _EditRouter:
+    """In a build with several links, each edit applies to those that have what it names."""
 
-    matches = [link for link in links if link.name == name]
-    matches = matches or [link for link in links if name in (os.path.basename(link.name), *outputs(link))]
-    if len(matches) != 1:
-        problem = f"'{name}' could be any of" if matches else f"no link is called '{name}'; the links are"
-        raise refusal(problem, (link.name for link in matches or links))
-    return matches
+    def __init__(self, edits: Sequence[Edit]) -> None:
+        self._edits = edits
+        self._used: set[Edit] = set()
+        self._first_errors: dict[Edit, NotInLinkError] = {}
+
+    def edits_for(self, analyzer: Analyzer) -> list[Edit]:
+        simulator = analyzer.simulator
+        edits: list[Edit] = []
+        for edit in self._edits:
+            if isinstance(edit, Add) and simulator.simulate(edits).verdict is Verdict.LINKS:
+                continue  # a library that one link lacks could only clash in the links that pass
+            try:
+                simulator.plan([*edits, edit])
+            except NotInLinkError as error:
+                self._first_errors.setdefault(edit, error)
+            else:
+                edits.append(edit)
+        self._used.update(edits)
+        return edits
+
+    def refuse_unused_edits(self) -> None:
+        for edit in self._edits:
+            if edit in self._first_errors and edit not in self._used:
+                raise self._first_errors[edit]
+
+
+def _link_named(name: str, links: Sequence[Link]) -> Link:
+    def short_names(link: Link) -> list[str]:
+        return [os.path.basename(path) for path in (link.name, *(line.output for line in link.lines))]
+
+    matches = [link for link in links if link.name == name] or [link for link in links if name in short_names(link)]
+    if len(matches) == 1:
+        return matches[0]
+    problem = f"'{name}' could be any of" if matches else f"no link is called '{name}'; the links are"
+    raise LinkScopeError(with_candidates(problem, (link.name for link in matches or links)))

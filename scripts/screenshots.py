@@ -23,7 +23,9 @@ async def main():
     folder = ROOT / "screenshots"
     folder.mkdir(exist_ok=True)
     for name, (lesson, size, theme, keys) in SHOTS.items():
-        async with explorer(demo.path_of(lesson), size=size, theme=theme, cached=False, prefix=("demo",)) as screen:
+        async with explorer(
+            demo.path_of(lesson), size=size, theme=theme, cached=False, reopening_words=("demo",)
+        ) as screen:
             await screen.press(*keys)
             picture = screen.app.export_screenshot(title="linkscope demo", simplify=True)
         # It should fetch no font from the network, join no signs into ligatures, and keep its spaces in any viewer.

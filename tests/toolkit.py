@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from linkscope.builds.commands.parse import parse_command
-from linkscope.link.simulate import Simulator
+from linkscope.link.simulator import Simulator
 from linkscope.store.store import Store
 
 ROOT = Path(__file__).parent.parent

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from linkscope import __version__
+from linkscope.model.edits import EDIT_TYPES, parse_edit
 
 
 class Subcommand(Enum):
@@ -22,17 +23,6 @@ class Subcommand(Enum):
 
 
 NAMED_SUBCOMMANDS = {subcommand.value: subcommand for subcommand in Subcommand if subcommand is not Subcommand.EXPLORE}
-WHAT_IFS = {
-    "drop": ("INPUT", "leave out an object, a library or lib.a:member.o"),
-    "move": ("A:before:B", "reorder; also A:after:B"),
-    "inline": ("SYMBOL", "as if `inline` were written"),
-    "weak": ("SYMBOL", "weak, and always kept"),
-    "static": ("SYMBOL", "a private copy in each file"),
-    "add": ("PATH", "add a library or an object"),
-    "arch": ("80,90", "link for other targets"),
-    "device-link": (None, "add a missing device link, or redo a stale one"),
-    "toolkit": ("12.4", "link with another release's rules"),
-}
 _HELP_WIDTH = 80  # measuring the terminal would slow every start
 
 
@@ -90,7 +80,7 @@ class _WhatIf(argparse.Action):
     def __call__(
         self, parser: argparse.ArgumentParser, args: argparse.Namespace, value: Any, flag: str | None = None
     ) -> None:
-        args.edits = [*args.edits, (self.const, value or "")]
+        args.edits = [*args.edits, parse_edit(self.const, value or "")]
 
 
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -192,13 +182,13 @@ def add_flags(parser: argparse.ArgumentParser, subcommand: Subcommand) -> None:
 
 def _add_what_ifs(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("what-ifs, which repeat and apply in order")
-    for action, (value, text) in WHAT_IFS.items():
+    for edit_type in EDIT_TYPES:
         group.add_argument(
-            f"--{action}",
+            f"--{edit_type.action}",
             action=_WhatIf,
-            const=action,
+            const=edit_type.action,
             dest="edits",
-            metavar=value,
-            nargs=None if value else 0,
-            help=text,
+            metavar=edit_type.metavar or None,
+            nargs=None if edit_type.metavar else 0,
+            help=edit_type.help,
         )

@@ -9,9 +9,9 @@ from linkscope.cli.output import write, write_error
 from linkscope.cli.workspace import open_workspace
 from linkscope.diagnose.analysis import Analysis
 from linkscope.diagnose.headlines import headline
-from linkscope.diagnose.words import joined
-from linkscope.link.model import Verdict
+from linkscope.diagnose.wording import as_text
 from linkscope.logs.errors import LogWithoutInputs
+from linkscope.model.results import Verdict
 from linkscope.report.nvlink import nvlink_lines
 from linkscope.report.text import check_text, wrapped
 
@@ -79,7 +79,7 @@ def _check(analysis: Analysis, args: argparse.Namespace) -> _CheckedLink:
     if args.verify:
         from linkscope.relink.verify import verify
 
-        verification = verify(analysis.result)
+        verification = verify(analysis.simulation)
     fails_for_risk = args.strict and bool(analysis.risks) and analysis.result.verdict is not Verdict.FAILS
     return _CheckedLink(analysis, fails_for_risk, verification)
 
@@ -87,12 +87,12 @@ def _check(analysis: Analysis, args: argparse.Namespace) -> _CheckedLink:
 def _text_report(link: _CheckedLink, whole_names: bool) -> str:
     report = check_text(link.analysis, whole_names)
     for remark in link.remarks:
-        report += joined(["", *remark])
+        report += as_text(["", *remark])
     return report
 
 
 def _print_json(links: list[_CheckedLink]) -> None:
-    from linkscope.diagnose.fixes import find_fixes
+    from linkscope.diagnose.fixes.search import find_fixes
     from linkscope.report.as_json import json_text, link_data
 
     reports = []
@@ -109,8 +109,8 @@ def _print_as_nvlink(links: list[_CheckedLink]) -> None:
     for link in links:
         for finding in link.analysis.findings:
             if finding.doubt or (finding.severity == "error" and finding.stage != "nvlink"):
-                write_error(joined([f"linkscope: {headline(finding)}"]))
+                write_error(as_text([f"linkscope: {headline(finding)}"]))
                 break
         for remark in link.remarks:
-            write_error(joined(remark[:1]))
-    write("".join(joined(nvlink_lines(link.analysis.result)) for link in links))
+            write_error(as_text(remark[:1]))
+    write("".join(as_text(nvlink_lines(link.analysis.result)) for link in links))

@@ -9,13 +9,10 @@ from typing import TYPE_CHECKING
 
 from linkscope.cli.arguments import Subcommand
 from linkscope.cli.output import write
-from linkscope.errors import TROUBLE_STATUS
 from linkscope.formats.names import printable
 
 if TYPE_CHECKING:
     from linkscope.workspace import Request
-
-_TEXTUAL_CRASHED = 1
 
 
 def run(args: argparse.Namespace) -> int:
@@ -30,16 +27,23 @@ def run(args: argparse.Namespace) -> int:
 
         return check.run(args)
     from linkscope.tui.app import Explorer, Options
-    from linkscope.tui.look import locale_is_plain
+    from linkscope.tui.textual_workarounds import check_that_threads_can_start
+    from linkscope.tui.themes import locale_is_plain
 
     def request() -> Request:
         from linkscope.cli.workspace import request_of
 
         return request_of(args)
 
-    prefix = _words_that_reopen(args)
-    app = Explorer(request, Options(args.theme, args.plain or locale_is_plain(), args.jobs, prefix=prefix))
+    app = Explorer(
+        request,
+        Options(args.theme, args.plain or locale_is_plain(), args.jobs, reopening_words=_words_that_reopen(args)),
+    )
+    check_that_threads_can_start()
     app.run(mouse=not args.no_mouse)
+    # Also after an error, so that the edits are not lost with it.
+    if app.session and (command := app.session.restoring_command(app.options.reopening_words)):
+        write(f"To come back to these edits:\n  {printable(command)}\n")
     if app.error:
         from linkscope.cli.explain import explain
         from linkscope.logs.errors import LogWithoutInputs
@@ -47,11 +51,7 @@ def run(args: argparse.Namespace) -> int:
         if not isinstance(app.error, LogWithoutInputs):
             raise app.error
         return explain(app.error.data)
-    if app.session and (command := app.session.restoring_command(app.options.prefix)):
-        write(f"To come back to these edits:\n  {printable(command)}\n")
-    if app.return_code == _TEXTUAL_CRASHED:
-        return TROUBLE_STATUS
-    return app.return_code or 0
+    return 0
 
 
 def has_terminal() -> bool:

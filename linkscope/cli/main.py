@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import io
-import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from linkscope import cleanup
 from linkscope.cli import output
-from linkscope.errors import TRACEBACK_VARIABLE, TROUBLE_STATUS, describe_error
+from linkscope.errors import TROUBLE_STATUS, describe_error, wants_traceback
 from linkscope.formats.names import printable
 
 if TYPE_CHECKING:
@@ -84,7 +83,7 @@ def _import_command(subcommand: Subcommand) -> Callable[[Namespace], int]:
 
 
 def _report(error: BaseException) -> None:
-    if os.environ.get(TRACEBACK_VARIABLE, "0") not in ("", "0"):
+    if wants_traceback():
         with suppress(Exception):
             _print_traceback(error)
     # Lets go of all that the command had read, in case memory ran out.

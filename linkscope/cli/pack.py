@@ -21,11 +21,11 @@ def run(args: argparse.Namespace) -> int:
     # A large build takes a while to read, so a wrong name is refused first.
     check_destination(args.output, [*args.targets, *packs_named_by(lesson)])
     analysis = open_workspace(args).most_urgent()
-    analyst, edits = analysis.analyst, analysis.result.edits
-    sources = analyst.source_files(edits) if args.sources else []
-    write_pack(args.output, analyst.link, edits, analyst.store, sources, lesson)
+    analyzer, edits = analysis.analyzer, analysis.result.edits
+    sources = analyzer.source_files(edits) if args.sources else []
+    write_pack(args.output, analyzer.link, edits, analyzer.store, sources, lesson)
     size = max(os.path.getsize(args.output) / MEBIBYTE, _SMALLEST_SIZE_SHOWN)
-    write(printable(f"Packed the link of {analyst.link.name} into {args.output} ({size:.1f} MiB).") + "\n")
+    write(printable(f"Packed the link of {analyzer.link.name} into {args.output} ({size:.1f} MiB).") + "\n")
     held = "compiled code and source files" if sources else "compiled code, but no source files"
     write(f"It holds {held}. Share it only with those who may have that code.\n")
     return 0

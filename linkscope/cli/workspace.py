@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import argparse
 
-from linkscope.link.edits import Edit
+from linkscope import workspace
 from linkscope.store.store import Store
 from linkscope.workspace import Request, Workspace
 
 
 def request_of(args: argparse.Namespace) -> Request:
-    return Request(tuple(args.targets), tuple(args.command), args.link, tuple(Edit(*edit) for edit in args.edits))
+    return Request(tuple(args.targets), tuple(args.command), args.link, tuple(args.edits))
 
 
 def open_workspace(args: argparse.Namespace) -> Workspace:
-    return Workspace(request_of(args), Store(args.jobs, cached=True))
+    return workspace.open_workspace(request_of(args), Store(args.jobs, cached=True))

@@ -1,4 +1,4 @@
-"""A link under a what-if, simulated and diagnosed. The screen, the commands and the lessons all start here."""
+"""A link under a what-if, simulated and diagnosed. The explorer, the commands and the lessons all start here."""
 
 from __future__ import annotations
 
@@ -6,27 +6,32 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from linkscope.diagnose.definition_search import DefinitionSearch
 from linkscope.diagnose.findings import findings_of
-from linkscope.diagnose.model import Explanation, Finding
-from linkscope.diagnose.places import Places
-from linkscope.diagnose.whereabouts import Whereabouts
-from linkscope.diagnose.words import short
+from linkscope.diagnose.source.locator import SourceLocator
+from linkscope.diagnose.wording import short_name
 from linkscope.errors import LinkScopeError
-from linkscope.link.edits import Edit
-from linkscope.link.model import Verdict
-from linkscope.link.result import Result
-from linkscope.link.simulate import Simulator
+from linkscope.link.simulation import Simulation
+from linkscope.link.simulator import Simulator
+from linkscope.model.edits import Edit
+from linkscope.model.findings import Explanation, Finding
 from linkscope.model.links import Link
+from linkscope.model.results import Result, Verdict
 from linkscope.store.store import Store
+from linkscope.toolchain.machine import this_machine
 
-_MOST_SOURCE_FINDINGS = 200
-_MOST_CHECKED = 20
+_MOST_FINDINGS_WITH_SOURCES = 200
+_MOST_STATICS_CHECKED = 20
 
 
 class Analysis(NamedTuple):
-    analyst: Analyst
-    result: Result
+    analyzer: Analyzer
+    simulation: Simulation
     findings: Sequence[Finding]
+
+    @property
+    def result(self) -> Result:
+        return self.simulation.result
 
     @property
     def errors(self) -> list[Finding]:
@@ -37,7 +42,7 @@ class Analysis(NamedTuple):
         return [finding for finding in self.findings if finding.severity == "risk"]
 
     @property
-    def is_sound(self) -> bool:
+    def links_without_risk(self) -> bool:
         return self.result.verdict is Verdict.LINKS and not self.risks
 
     def stops_build(self, finding: Finding) -> bool:
@@ -47,32 +52,41 @@ class Analysis(NamedTuple):
         """This reads sources, so it is done only for the findings that someone looks at."""
         from linkscope.diagnose.explain import explain
 
-        return explain(finding, self.result, self.analyst.places)
+        return explain(finding, self.simulation, self.analyzer.locator)
+
+    def with_more_edits(self, edits: Sequence[Edit]) -> Analysis:
+        return self.analyzer.analyze((*self.result.edits, *edits))
 
 
-class Analyst:
+class Analyzer:
+    """Analyzes one link under any edits, and keeps what it has read."""
+
     def __init__(self, link: Link, store: Store) -> None:
-        self.link, self.store = link, store
-        self.simulator = Simulator(link, store)
-        self.places = Places(link)
-        self.whereabouts = Whereabouts(self.simulator.files)
+        self.link = link
+        self.store = store
+        self.simulator = Simulator(link, store, this_machine())
+        self.locator = SourceLocator(link, self.simulator.files)
+        self._definitions = DefinitionSearch(self.simulator.files)
 
-    def analyse(self, edits: Sequence[Edit] = ()) -> Analysis:
+    def analyze(self, edits: Sequence[Edit] = ()) -> Analysis:
         """Raises LinkScopeError if an edit names something that is unknown or ambiguous."""
-        result = self.simulator.simulate(edits)
-        self._refuse_impossible(result)
-        return Analysis(self, result, findings_of(result, self.whereabouts))
+        simulation = self.simulator.simulate_with_views(edits)
+        self._refuse_impossible_static(simulation)
+        return Analysis(self, simulation, findings_of(simulation, self._definitions))
 
-    def _refuse_impossible(self, result: Result) -> None:
-        """The compiler would reject `static` on these, so no link would follow."""
-        private = {name: module.entry for run in result.runs for module in run.table.modules for name in module.private}
-        for name, entry in islice(private.items(), _MOST_CHECKED):
-            if not self.places.can_be_static(name, entry):
+    def _refuse_impossible_static(self, simulation: Simulation) -> None:
+        """The compiler would reject `static` on some definitions, so no link would follow."""
+        modules = (module for device in simulation.devices for module in device.modules)
+        definers = {name: module.ref for module in modules for name in module.made_static}
+        for name, definer in islice(definers.items(), _MOST_STATICS_CHECKED):
+            if not self.locator.can_be_static(name, definer):
                 what = "a member, a specialisation or a definition outside its namespace"
-                raise LinkScopeError(f"{short(name, 60)} cannot be static, being {what}. Try inline.")
+                raise LinkScopeError(f"{short_name(name, 60)} cannot be static, being {what}. Try inline.")
 
     def source_files(self, edits: Sequence[Edit] = ()) -> list[str]:
         """The files that the findings point to, before the edits and after."""
-        analyses = [self.analyse(), self.analyse(edits)]
-        explanations = [one.explain(finding) for one in analyses for finding in one.findings[:_MOST_SOURCE_FINDINGS]]
-        return list(dict.fromkeys(place.path for explanation in explanations for place in explanation.places))
+        paths = []
+        for analysis in (self.analyze(), self.analyze(edits)):
+            for finding in analysis.findings[:_MOST_FINDINGS_WITH_SOURCES]:
+                paths += [location.path for location in analysis.explain(finding).locations]
+        return list(dict.fromkeys(paths))

@@ -2,127 +2,133 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
-from linkscope.diagnose import collisions, whereabouts
-from linkscope.diagnose.collisions import distinct, targets_of
-from linkscope.diagnose.model import Cause, Finding, Severity
+from linkscope.diagnose.collisions import collision_findings
+from linkscope.diagnose.definition_search import DefinitionSearch
+from linkscope.diagnose.grouping import distinct, targets_of
+from linkscope.diagnose.mismatches import mismatch_findings
 from linkscope.diagnose.risks import risk_findings
-from linkscope.formats import names
-from linkscope.link.files import is_device_runtime
-from linkscope.link.model import Doubt, Fault, Kind, Skip
-from linkscope.link.result import Result
-from linkscope.model.targets import Target
+from linkscope.diagnose.undefined import undefined_findings
+from linkscope.link.simulation import Simulation
+from linkscope.model import causes
+from linkscope.model.doubts import Doubt, NotBuilt
+from linkscope.model.faults import silent
+from linkscope.model.faults.base import Fault
+from linkscope.model.faults.inputs import MissingTarget
+from linkscope.model.faults.limits import DebugSharedLimit, SharedLimit
+from linkscope.model.faults.symbols import Collision, Mismatch, Unresolved
+from linkscope.model.findings import Finding
+from linkscope.model.objects import SkipReason
 
-MISMATCHES = (
-    Kind.KERNEL_MISMATCH,
-    Kind.SPACE_MISMATCH,
-    Kind.MANAGED_MISMATCH,
-    Kind.SIZE_MISMATCH,
-    Kind.PROTOTYPE_MISMATCH,
-    Kind.PARAMETER_MISMATCH,
-    Kind.COMMON_TOO_LARGE,
+_LABELS_BY_URGENCY = ("error", "unknown", "risk", "note")
+_WORTH_A_NOTE = (
+    SkipReason.NO_TARGET,
+    SkipReason.AFTER_FOREIGN_MEMBER,
+    SkipReason.MERGED_OBJECT,
+    SkipReason.HIDDEN,
+    SkipReason.OFFLOADED,
 )
-UNKNOWN = "unknown"
-PASSED_OVER = "passed-over"
-_NOT_BY_SYMBOL = (Kind.STACK_UNKNOWN, Kind.CONSTANT_CRASH)
-_WORTH_A_NOTE = (Skip.NO_TARGET, Skip.AFTER_FOREIGN_MEMBER, Skip.MERGED_OBJECT, Skip.HIDDEN, Skip.OFFLOADED)
 
 
-def findings_of(result: Result, homes: whereabouts.Whereabouts) -> list[Finding]:
+def findings_of(simulation: Simulation, definitions: DefinitionSearch) -> list[Finding]:
     """Errors first, led by the one that the real build stops at; then what is unknown, risks and notes."""
-    colliding = [fault for fault in result.faults if fault.kind in collisions.KINDS]
-    undefined = [fault for fault in result.faults if fault.kind in whereabouts.KINDS]
-    others = [fault for fault in result.faults if fault.kind not in collisions.KINDS + whereabouts.KINDS]
-    at_fault = {fault.symbol for fault in (*colliding, *others) if fault.is_error}
-    findings = [
-        *collisions.collision_findings(result, colliding),
-        *homes.findings(result, undefined),
-        *_other_faults(result, others),
-        *_doubts(result.doubts),
-        *risk_findings(result, at_fault),
-        *_passed_over(result),
-    ]
-    if covered := {target for finding in findings if finding.cause is Cause.NO_KERNELS for target in finding.targets}:
-        findings = [finding for finding in findings if not _is_said_by_no_kernels(finding, covered)]
-    first = result.first_error
+    result = simulation.result
+    collisions: list[Collision] = []
+    unresolved: list[Unresolved] = []
+    mismatches: list[Mismatch] = []
+    others: list[Fault] = []
+    for fault in result.faults:
+        if isinstance(fault, Collision):
+            collisions.append(fault)
+        elif isinstance(fault, Unresolved):
+            unresolved.append(fault)
+        elif isinstance(fault, Mismatch):
+            mismatches.append(fault)
+        else:
+            others.append(fault)
 
-    def order(finding: Finding) -> tuple[bool, bool, bool, bool]:
-        is_first = finding.severity == "error" and any(fault is first for fault in finding.faults)
-        return not is_first, finding.severity != "error", finding.kind != UNKNOWN, finding.severity != "risk"
+    symbols_at_fault = {fault.symbol for fault in (*collisions, *mismatches, *others) if fault.is_error}
+    risks = list(risk_findings(simulation, symbols_at_fault))
+    findings = [
+        *collision_findings(collisions, simulation),
+        *undefined_findings(unresolved, simulation, definitions),
+        *mismatch_findings(mismatches, simulation),
+        *_plain_findings(others),
+        *_doubt_findings(result.doubts),
+        *risks,
+        *_skip_notes(simulation, risks),
+    ]
+    first_error = result.first_error
+
+    def order(finding: Finding) -> tuple[bool, int]:
+        stops_build = any(fault is first_error for fault in finding.faults)
+        return not stops_build, _LABELS_BY_URGENCY.index(finding.label)
 
     return sorted(findings, key=order)
 
 
-def _is_said_by_no_kernels(finding: Finding, covered: set[Target]) -> bool:
-    return (
-        finding.kind == Kind.MISSING_TARGET.value and finding.severity == "note" and covered.issuperset(finding.targets)
-    )
-
-
-def _other_faults(result: Result, faults: Sequence[Fault]) -> Iterator[Finding]:
-    groups: dict[tuple[object, str], list[Fault]] = {}
-    overflowing = {fault.target for fault in faults if fault.kind is Kind.SHARED_LIMIT}
+def _plain_findings(faults: Sequence[Fault]) -> Iterator[Finding]:
+    """For the kinds that need no diagnosis, since they have only one cause."""
+    targets_over_shared_limit = {fault.target for fault in faults if isinstance(fault, SharedLimit)}
+    groups: dict[Hashable, list[Fault]] = {}
     for fault in faults:
-        if fault.kind is Kind.DEBUG_SHARED_LIMIT and fault.target in overflowing:
+        if isinstance(fault, DebugSharedLimit) and fault.target in targets_over_shared_limit:
             continue  # it follows from the kernel's
-        if fault.kind in MISMATCHES:
-            groups.setdefault((MISMATCHES, names.numbered_owner(fault.symbol) or fault.symbol), []).append(fault)
-        elif fault.kind is not Kind.MISSING_TARGET or fault.is_error:
-            subject = "" if fault.kind in _NOT_BY_SYMBOL else fault.symbol
-            groups.setdefault(
-                (fault.kind, str(fault.values[0]) if fault.kind is Kind.MISSING_INPUT else subject), []
-            ).append(fault)
-    for own in groups.values():
-        first, cause = own[0], Cause.OTHER
-        entries = [entry for fault in own for entry in fault.entries]
-        if first.kind in MISMATCHES:
-            cause = Cause.NUMBERED_INITIALIZER if names.numbered_owner(first.symbol) else Cause.DECLARATION
-            runs = [run for run in result.runs if run.target == first.target]
-            entries = [module.entry for run in runs for module in run.table.mentions(first.symbol)]
-        symbols = list(dict.fromkeys(fault.symbol for fault in own if fault.symbol))
-        severity: Severity = "error" if first.is_error else "note"
+        if isinstance(fault, MissingTarget) and not fault.is_error:
+            continue  # the note on skipped objects has archive members too, of which nvlink says nothing
+        groups.setdefault((fault.kind, fault.topic), []).append(fault)
+    for group in groups.values():
+        first = group[0]
         yield Finding(
-            first.kind.value, severity, first.stage, cause, symbols, targets_of(own), distinct(entries), faults=own
+            first.kind,
+            "error" if first.is_error else "note",
+            first.stage,
+            symbols=tuple(dict.fromkeys(fault.symbol for fault in group if fault.symbol)),
+            targets=targets_of(group),
+            objects=distinct(ref for fault in group for ref in fault.objects),
+            faults=tuple(group),
         )
 
 
-def _doubts(doubts: Sequence[Doubt]) -> Iterator[Finding]:
-    groups: dict[tuple[str, str], list[Doubt]] = {}
+def _doubt_findings(doubts: Sequence[Doubt]) -> Iterator[Finding]:
+    groups: dict[Hashable, list[Doubt]] = {}
     for doubt in doubts:
-        groups.setdefault(
-            (doubt.reason.replace(doubt.label, "") if doubt.label else doubt.reason, doubt.symbol), []
-        ).append(doubt)
-    for own in groups.values():
-        labels = list(dict.fromkeys(doubt.label for doubt in own))
-        targets = list(dict.fromkeys(doubt.target for doubt in own if doubt.target))
-        # Inputs that are not built yet come in hundreds; a damaged one is always named.
-        apart = own[:1] if own[0].kind == "not-built" else list({doubt.label: doubt for doubt in own}.values())
-        for doubt in apart:
-            others = [label for label in labels if label != doubt.label] if len(apart) == 1 else []
-            yield Finding(
-                UNKNOWN,
-                "note",
-                doubt.stage,
-                symbols=[doubt.symbol] * bool(doubt.symbol),
-                targets=targets,
-                doubt=doubt,
-                remark="\n".join(others),
-            )
+        # Inputs that are not built yet come in hundreds, and are one finding.
+        key = NotBuilt if isinstance(doubt, NotBuilt) else (doubt.reason, doubt.symbol)
+        groups.setdefault(key, []).append(doubt)
+    for group in groups.values():
+        by_input: dict[str, Doubt] = {}
+        for doubt in group:
+            by_input.setdefault(doubt.label, doubt)
+        first = group[0]
+        yield Finding(
+            silent.UNKNOWN,
+            "note",
+            first.stage,
+            symbols=(first.symbol,) if first.symbol else (),
+            targets=tuple(dict.fromkeys(doubt.target for doubt in group if doubt.target)),
+            doubts=tuple(by_input.values()),
+        )
 
 
-def _passed_over(result: Result) -> Iterator[Finding]:
-    for why in _WORTH_A_NOTE:
-        skipped = [one for one in result.skipped if one.why is why and not is_device_runtime(one.entry)]
-        skipped = [one for one in skipped if one.entry.unit.outline.modules or one.entry.unit.outline.offloaded]
-        if skipped:
-            kind = Kind.MISSING_TARGET.value if why is Skip.NO_TARGET else PASSED_OVER
-            targets = list(dict.fromkeys(one.target for one in skipped if one.target))
+def _skip_notes(simulation: Simulation, risks: Sequence[Finding]) -> Iterator[Finding]:
+    targets_without_kernels = {target for risk in risks if risk.cause is causes.NO_KERNELS for target in risk.targets}
+    for reason in _WORTH_A_NOTE:
+        skipped = []
+        for one in simulation.result.skipped:
+            obj = simulation.files.object_of(one.ref)
+            has_device_code = obj.unit.outline.modules or obj.unit.outline.offloaded
+            if one.reason is reason and has_device_code and not obj.is_device_runtime:
+                skipped.append(one)
+        targets = tuple(dict.fromkeys(one.target for one in skipped if one.target))
+        is_said_already = reason is SkipReason.NO_TARGET and targets_without_kernels.issuperset(targets)
+        if skipped and not is_said_already:
             yield Finding(
-                kind,
+                MissingTarget.kind if reason is SkipReason.NO_TARGET else silent.SKIPPED,
                 "note",
                 "nvlink",
                 targets=targets,
-                entries=distinct(one.entry for one in skipped),
-                remark=why.value,
+                objects=distinct(one.ref for one in skipped),
+                remark=reason.value,
             )

@@ -3,43 +3,55 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from linkscope.model.links import Link
 
 _MOST_LINES = 40
 
 
-def routes(link: Link, paths: Iterable[str]) -> list[str]:
-    """The part of the library graph that leads from the link's target to these files."""
-    marked = set(filter(None, map(link.records.target_of, paths)))
-    links = link.records.library_graph() if marked else {}
-    top = link.records.target_of(link.host.output if link.host else "") or link.name
-    if top not in links:
+def draw_routes(link: Link, paths: Iterable[str]) -> list[str]:
+    """The part of the library graph that leads from the link's build target to these files."""
+    records = link.records
+    marked = {target for path in paths if (target := records.target_of(path))}
+    if not marked:
         return []
+    libraries = records.library_graph()
+    root = records.target_of(link.host.output if link.host else "") or link.name
+    if root not in libraries:
+        return []
+    routes = _routes(libraries, root, marked)
+    if root not in routes or len(routes) < 2:
+        return []
+    return list(islice(_draw_tree(routes, marked, [root], "", set()), _MOST_LINES))
+
+
+def _routes(libraries: dict[str, tuple[str, ...]], root: str, marked: set[str]) -> dict[str, list[str]]:
     import networkx
 
     graph: networkx.DiGraph[str] = networkx.DiGraph()
-    graph.add_edges_from((name, need) for name, needs in links.items() for need in needs)
-    graph.add_node(top)
-    leading = marked.union(*(networkx.ancestors(graph, name) for name in marked if name in graph))
-    graph = networkx.DiGraph(graph.subgraph(leading & (networkx.descendants(graph, top) | {top})))
-    if top not in graph or len(graph) < 2:
-        return []
+    graph.add_node(root)
+    graph.add_edges_from((user, needed) for user, all_needed in libraries.items() for needed in all_needed)
+    leading_to_marked = marked.union(*(networkx.ancestors(graph, name) for name in marked if name in graph))
+    reached_from_root = networkx.descendants(graph, root) | {root}
+    graph = networkx.DiGraph(graph.subgraph(leading_to_marked & reached_from_root))
     if networkx.is_directed_acyclic_graph(graph):
-        # Build systems list indirect dependencies too.
-        graph = networkx.transitive_reduction(graph)
-    needs = {name: sorted(graph.successors(name)) for name in graph}
-    return list(_tree(needs, marked, [top], "", set()))[:_MOST_LINES]
+        graph = networkx.transitive_reduction(graph)  # build systems list indirect dependencies too
+    return {name: sorted(graph.successors(name)) for name in graph}
 
 
-def _tree(
-    needs: dict[str, list[str]], marked: set[str], path: list[str], indent: str, drawn: set[str]
+def _draw_tree(
+    routes: dict[str, list[str]], marked: set[str], path: list[str], prefix: str, drawn: set[str]
 ) -> Iterator[str]:
-    name = path[-1]
-    remark = " (a cycle)" if name in path[:-1] else " (again: a diamond)" if name in drawn else ""
-    yield indent + name + remark + ("  <-" if name in marked else "")
-    if not remark and len(path) < _MOST_LINES:
-        drawn.add(name)
-        below = indent.replace("├─ ", "│  ").replace("└─ ", "   ")
-        for need in needs[name]:
-            yield from _tree(needs, marked, [*path, need], below + ("└─ " if need == needs[name][-1] else "├─ "), drawn)
+    *ancestors, name = path
+    mark = "  <-" if name in marked else ""
+    if name in drawn:
+        remark = "a cycle" if name in ancestors else "again: a diamond"
+        yield f"{prefix}{name} ({remark}){mark}"
+        return
+    yield f"{prefix}{name}{mark}"
+    drawn.add(name)
+    indent = prefix.replace("├─ ", "│  ").replace("└─ ", "   ")
+    for needed in routes[name]:
+        branch = "└─ " if needed == routes[name][-1] else "├─ "
+        yield from _draw_tree(routes, marked, [*path, needed], indent + branch, drawn)

@@ -5,96 +5,110 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from linkscope.diagnose.words import party, short
+from linkscope.diagnose.wording import short_name
 from linkscope.formats import names
-from linkscope.link.host import HostRun
-from linkscope.link.model import Entry, Kind, Module
-from linkscope.link.nvlink import Run
-from linkscope.link.result import Result
+from linkscope.link.device.view import DeviceView, Module
+from linkscope.link.simulation import Simulation
+from linkscope.model.faults.base import Fault
+from linkscope.model.faults.symbols import UndefinedReference, Unresolved
+from linkscope.model.objects import ObjectRef
+from linkscope.model.targets import Target
 
 
-class Step(NamedTuple):
-    entry: Entry
-    run: Run | None  # None in the host link
-    module: Module | None = None
+class ReplayStep(NamedTuple):
+    ref: ObjectRef
+    target: Target | None  # None in the host link
+    is_at_fault: bool
 
 
-class Event(NamedTuple):
+class ReplayEvent(NamedTuple):
     verb: str
     text: str
     is_fault: bool = False
+    is_routine: bool = False  # told last
 
 
-def steps_of(result: Result, run: Run | None) -> list[Step]:
-    """nvlink's inputs for one target, then the host link's."""
-    modules = {module.entry: module for module in run.table.modules} if run else {}
-    device = [
-        Step(entry, run, modules.get(entry))
-        for entry in result.entries
-        if run and (entry in modules or entry.unit.outline.modules)
-    ]
-    host = result.host
-    passed = (
-        [entry for entry in host.entries if entry not in host.included and entry.unit.outline.modules] if host else []
-    )
-    return device + [Step(entry, None) for entry in (*host.included, *passed)] if host else device
+def replay_steps(simulation: Simulation, target: Target | None) -> list[ReplayStep]:
+    """nvlink's inputs for one target, then the host link's. Without a target, the first is taken."""
+    result = simulation.result
+    at_fault = {(fault.objects[0], fault.target) for fault in result.faults if fault.objects and fault.is_error}
+    steps = []
+    for device in simulation.devices_for([target]) if target else simulation.devices[:1]:
+        merged = {module.ref for module in device.modules}
+        for ref in result.device_objects:
+            if ref in merged or simulation.unit(ref).outline.modules:
+                steps.append(ReplayStep(ref, device.target, (ref, device.target) in at_fault))
+    if simulation.host:
+        loaded = simulation.host.loaded
+        left_out = [ref for ref in result.host_objects if ref not in loaded and simulation.unit(ref).outline.modules]
+        steps += [ReplayStep(ref, None, (ref, None) in at_fault) for ref in (*loaded, *left_out)]
+    return steps
 
 
-def events_of(step: Step, result: Result) -> list[Event]:
-    if step.run and step.module:
-        events = list(_device_events(step.run, step.module, result))
-    elif step.run:
-        reasons = [skipped.why.value for skipped in result.skipped if skipped.entry is step.entry]
-        events = [
-            Event("adds nothing", f"it {reasons[0]}" if reasons else "no function is unresolved, so it is not needed")
-        ]
-    else:
-        events = list(_host_events(step.entry, result.host, result)) if result.host else []
-    return sorted(events, key=lambda event: (not event.is_fault, event.verb == "defines"))
+def replay_events(step: ReplayStep, simulation: Simulation) -> list[ReplayEvent]:
+    events = _device_events(step, simulation) if step.target else _host_events(step.ref, simulation)
+    return sorted(events, key=lambda event: (not event.is_fault, event.is_routine))
 
 
-def _clashes(entry: Entry, result: Result, run: Run | None) -> Iterator[Event]:
-    for fault in result.faults:
-        is_here = fault.target == run.target or fault.stage == "stub" if run else fault.stage == "host"
-        if is_here and fault.entries[:1] == (entry,) and len(fault.entries) > 1 and fault.kind is not Kind.UNDEFINED:
-            yield Event(
-                "clashes",
-                f"{short(fault.symbol)}: {fault.kind.value.replace('-', ' ')}, with {party(fault.entries[1])}",
-                True,
-            )
-
-
-def _device_events(run: Run, module: Module, result: Result) -> Iterator[Event]:
-    yield from _clashes(module.entry, result, run)
-    table = run.table
-    missing = {fault.symbol for fault in run.faults if fault.kind is Kind.UNDEFINED}
-    for name, symbol in module.code.symbols.items():
-        if symbol.binding == "local" or names.is_noise(name) or result.rules.driver_provides(name):
-            continue
-        earlier = [other for other in table.mentions(name) if table.position[other] < table.position[module]]
-        definer = next((other for other in reversed(table.accepted(name)) if other in earlier), None)
-        if not symbol.defined and definer:
-            yield Event("uses", f"{short(name)}, from {party(definer.entry)}")
-        elif not symbol.defined:
-            later = table.winner(name)
-            fate = f"which {party(later.entry)} will define" if later else "which nothing will define"
-            yield Event("needs", f"{short(name)}, {fate}", name in missing)
-        elif definer and "weak" in (symbol.binding, definer.code.symbols[name].binding):
-            verb = "replaces" if module in table.accepted(name) else "yields to"
-            yield Event(verb, f"the copy of {short(name)} in {party(definer.entry)}")
-        elif earlier and not definer:
-            yield Event("resolves", f"{short(name)}, for {party(earlier[0].entry)}")
-        elif not definer:
-            yield Event("defines", short(name) + " (weak)" * (symbol.binding == "weak"))
-
-
-def _host_events(entry: Entry, host: HostRun, result: Result) -> Iterator[Event]:
-    if entry not in host.included:
-        yield Event("stays out", "nothing that it defines was undefined when the linker searched its archive")
+def _device_events(step: ReplayStep, simulation: Simulation) -> Iterator[ReplayEvent]:
+    (device,) = simulation.devices_for([step.target])
+    module = next((module for module in device.modules if module.ref == step.ref), None)
+    if not module:
+        reasons = [skipped.reason.value for skipped in simulation.result.skipped if skipped.ref == step.ref]
+        why = f"it {reasons[0]}" if reasons else "no function is unresolved, so it is not needed"
+        yield ReplayEvent("adds nothing", why)
         return
-    needed = host.included[entry]
-    yield Event("enters", f"because {short(needed)} is undefined" if needed else "because it is named on the line")
-    yield from _clashes(entry, result, None)
-    for fault in result.faults:
-        if fault.stage == "host" and fault.kind is Kind.UNDEFINED and fault.entries[:1] == (entry,):
-            yield Event("needs", f"{short(fault.symbol)}, which nothing after it defines", True)
+
+    faults = [fault for fault in simulation.result.faults if fault.target == step.target or fault.stage == "stub"]
+    yield from _clashes(step.ref, faults)
+    undefined = {fault.symbol for fault in faults if isinstance(fault, UndefinedReference)}
+    for name, symbol in module.code.symbols.items():
+        is_of_interest = symbol.binding != "local" and not names.is_noise(name)
+        if is_of_interest and not simulation.rules.driver_provides(name):
+            yield from _symbol_events(name, module, device, is_error=name in undefined)
+
+
+def _symbol_events(name: str, module: Module, device: DeviceView, is_error: bool) -> Iterator[ReplayEvent]:
+    symbol, shown = module.code.symbols[name], short_name(name)
+    earlier = [other for other in device.mentions(name) if device.position(other) < device.position(module)]
+    best_so_far = next((other for other in reversed(device.accepted(name)) if other in earlier), None)
+
+    if not symbol.defined and best_so_far:
+        yield ReplayEvent("uses", f"{shown}, from {best_so_far.ref.short_label}")
+    elif not symbol.defined:
+        winner = device.winner(name)
+        definer = winner.ref.short_label if winner else "nothing"
+        yield ReplayEvent("needs", f"{shown}, which {definer} will define", is_fault=is_error)
+    elif best_so_far:
+        if "weak" in (symbol.binding, best_so_far.code.symbols[name].binding):  # otherwise it is a clash
+            verb = "replaces" if module in device.accepted(name) else "yields to"
+            yield ReplayEvent(verb, f"the copy of {shown} in {best_so_far.ref.short_label}")
+    elif earlier:
+        yield ReplayEvent("resolves", f"{shown}, for {earlier[0].ref.short_label}")
+    else:
+        yield ReplayEvent("defines", f"{shown} (weak)" if symbol.binding == "weak" else shown, is_routine=True)
+
+
+def _host_events(ref: ObjectRef, simulation: Simulation) -> Iterator[ReplayEvent]:
+    assert simulation.host
+    if ref not in simulation.host.loaded:
+        yield ReplayEvent("stays out", "nothing that it defines was undefined when the linker searched its archive")
+        return
+    needed = simulation.host.loaded[ref]
+    reason = f"{short_name(needed)} is undefined" if needed else "it is named on the line"
+    yield ReplayEvent("enters", f"because {reason}")
+
+    faults = [fault for fault in simulation.result.faults if fault.stage == "host"]
+    yield from _clashes(ref, faults)
+    for fault in faults:
+        if isinstance(fault, UndefinedReference) and fault.user == ref:
+            yield ReplayEvent("needs", f"{short_name(fault.symbol)}, which nothing after it defines", is_fault=True)
+
+
+def _clashes(ref: ObjectRef, faults: list[Fault]) -> Iterator[ReplayEvent]:
+    for fault in faults:
+        if len(fault.objects) == 2 and not isinstance(fault, Unresolved):
+            culprit, other = fault.objects
+            if culprit == ref:
+                text = f"{short_name(fault.symbol)}: {fault.kind.phrase}, with {other.short_label}"
+                yield ReplayEvent("clashes", text, is_fault=True)

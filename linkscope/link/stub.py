@@ -3,50 +3,61 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from linkscope.errors import FormatError
 from linkscope.formats.facts import HostSymbols
-from linkscope.formats.names import FATBIN_WRAPPER, REGISTRATION
-from linkscope.link.model import Entry, Fault, Kind
-from linkscope.link.plan import Plan
+from linkscope.formats.names import FATBIN_WRAPPER, REGISTRATION, is_launch_stub
+from linkscope.link.inputs import InputObject
+from linkscope.model.faults.symbols import RegisteredTwice
+from linkscope.model.results import Rewrites
 from linkscope.toolchain.releases import Rules
 
 
-def registrations(entries: Iterable[Entry], rules: Rules) -> list[tuple[str, Entry]]:
-    return [
-        (module_id, entry)
-        for entry in entries
-        for module_id in entry.unit.outline.module_ids[: None if rules.registers_every_merged_id else 1]
-    ]
+class Registration(NamedTuple):
+    module_id: str
+    obj: InputObject
 
 
-def stub_faults(registered: Sequence[tuple[str, Entry]], plan: Plan) -> list[Fault]:
-    first: dict[str, Entry] = {}
-    return [
-        Fault(Kind.REGISTERED_TWICE, REGISTRATION + module_id, (entry, earlier), stage="stub")
-        for module_id, entry in registered
-        if (earlier := first.setdefault(module_id, entry)) is not entry and not _get_new_ids(entry, earlier, plan)
-    ]
+def registrations(objects: Iterable[InputObject], rules: Rules) -> list[Registration]:
+    found = []
+    for obj in objects:
+        module_ids = obj.unit.outline.module_ids  # more than one after `ld -r`
+        if not rules.registers_every_merged_id:
+            module_ids = module_ids[:1]
+        found += [Registration(module_id, obj) for module_id in module_ids]
+    return found
 
 
-def _get_new_ids(one: Entry, other: Entry, plan: Plan) -> bool:
+def find_repeated_modules(registered: Sequence[Registration], rewrites: Rewrites) -> list[RegisteredTwice]:
+    """The stub would define such a module's function twice, and so fail to compile."""
+    first_with_id: dict[str, InputObject] = {}
+    faults = []
+    for module_id, obj in registered:
+        first = first_with_id.setdefault(module_id, obj)
+        if first is not obj and not _would_get_new_ids(obj, first, rewrites):
+            faults.append(RegisteredTwice(symbol=REGISTRATION + module_id, culprit=obj.ref, first=first.ref))
+    return faults
+
+
+def _would_get_new_ids(one: InputObject, other: InputObject, rewrites: Rewrites) -> bool:
     """An id is made from a strong symbol. A file that the edits leave with none gets a new id in each compilation."""
-    if not plan.rewrites:
+    if rewrites.is_empty:
         return False
     try:
-        symbols = one.unit.host_symbols()
-        if symbols.compilation == other.unit.host_symbols().compilation:
-            return False
+        host_symbols = one.unit.host_symbols()
+        is_one_compilation = host_symbols.compilation == other.unit.host_symbols().compilation
     except FormatError:
         return False
-    strong = {name for name in symbols.strong if not name.startswith(FATBIN_WRAPPER) and "__device_stub__" not in name}
-    return bool(strong) and strong == plan.rewrites_in(one.unit, strong).keys()
+    strong = {name for name in host_symbols.strong if not name.startswith(FATBIN_WRAPPER) and not is_launch_stub(name)}
+    loses_every_strong_symbol = bool(strong) and strong == rewrites.of(one.ref.unit_id, strong).keys()
+    return loses_every_strong_symbol and not is_one_compilation
 
 
-def stub_symbols(registered: Sequence[tuple[str, Entry]]) -> HostSymbols:
+def symbols(registered: Sequence[Registration]) -> HostSymbols:
     """The stub refers to each module's device code, which pulls every registered member into the host link."""
-    ids = list(dict.fromkeys(module_id for module_id, _ in registered))
+    module_ids = list(dict.fromkeys(registration.module_id for registration in registered))
     return HostSymbols(
-        strong=[REGISTRATION + module_id for module_id in ids],
-        undefined=[FATBIN_WRAPPER + module_id for module_id in ids],
+        strong=[REGISTRATION + module_id for module_id in module_ids],
+        undefined=[FATBIN_WRAPPER + module_id for module_id in module_ids],
     )

@@ -11,14 +11,16 @@ from typing import NamedTuple
 from linkscope.builds.paths import is_within
 from linkscope.errors import FormatError
 from linkscope.formats.facts import Image
-from linkscope.link import images
-from linkscope.link.files import DEVICE_RUNTIME, Files, Found, is_foreign
-from linkscope.link.host_references import SYSTEM_LIBRARIES
-from linkscope.link.model import Kind
-from linkscope.link.result import Result
+from linkscope.link.device.view import choose_image
+from linkscope.link.host.view import SYSTEM_LIBRARIES
+from linkscope.link.inputs import FoundFile, InputFiles, is_installed
+from linkscope.link.runtime_libraries import DEVICE_RUNTIME
+from linkscope.model.faults.symbols import UndefinedReference
 from linkscope.model.links import Input, LibraryFolder, Link, Role, Scope
+from linkscope.model.results import Result
 from linkscope.model.targets import Target
 from linkscope.store.store import File, Unit
+from linkscope.toolchain.releases import rules_of
 
 CUDA_SYMBOL_PREFIXES = ("__cuda", "__fatbinwrap")
 
@@ -42,7 +44,7 @@ class _SymbolNames(NamedTuple):
     needed: set[str]
 
 
-def choose_contents(results: Sequence[Result], files: Files) -> PackContents:
+def choose_contents(results: Sequence[Result], files: InputFiles) -> PackContents:
     """`results` are the states of the link that the pack has to reproduce: before any edit, and after each."""
     chooser = _FileChooser(results, files)
     for result in results:
@@ -59,7 +61,8 @@ def units_of(files: Iterable[File]) -> Iterator[Unit]:
 
 def images_for(unit: Unit, targets: Iterable[Target], result: Result) -> list[Image]:
     """The images that nvlink would take from an object for these targets."""
-    chosen = (images.choose(module, target, result.rules) for target in targets for module in unit.outline.modules)
+    rules = rules_of(result.rules_release)
+    chosen = (choose_image(module, target, rules) for target in targets for module in unit.outline.modules)
     return [image for image in chosen if image]
 
 
@@ -68,7 +71,7 @@ def linked_images(unit: Unit, results: Sequence[Result]) -> list[Image]:
 
 
 class _FileChooser:
-    def __init__(self, results: Sequence[Result], files: Files) -> None:
+    def __init__(self, results: Sequence[Result], files: InputFiles) -> None:
         self.held: dict[str, File] = {}
         self.described: dict[str, File] = {}
         lines = [line for result in results for line in result.link.lines]
@@ -88,12 +91,12 @@ class _FileChooser:
                 for found in self._files.search(_file_names_of(given.library), self.folders):
                     self._take(given, found)
             elif given.role not in (Role.DEVICE_OUTPUT, Role.SOURCE):
-                self._take(given, self._files.named(given))
+                self._take(given, self._files.by_path(given))
 
     def take_products_that_could_help(self) -> None:
         """The build's other objects and libraries that define what the link lacks, and in turn what they lack."""
         faults = (fault for result in self._results for fault in result.faults)
-        undefined = {fault.symbol for fault in faults if fault.kind is Kind.UNDEFINED}
+        undefined = {fault.symbol for fault in faults if isinstance(fault, UndefinedReference)}
         outputs = {line.output for line in self._link.lines}
         others = set(self._link.records.products()).difference(outputs, self.held, self.described)
         candidates = {path: self._symbols_of(self._files.store.file(path).units) for path in sorted(others)}
@@ -110,7 +113,7 @@ class _FileChooser:
         for found in self._files.search(SYSTEM_LIBRARIES, folders):
             self.described[found.file.path] = found.file
 
-    def _take(self, given: Input, found: Found) -> None:
+    def _take(self, given: Input, found: FoundFile) -> None:
         file = found.file
         if file.kind == "missing" or file.path in self.held or file.path in self.described:
             return
@@ -127,16 +130,17 @@ class _FileChooser:
                 self._take_path(os.path.normpath(os.path.join(self._link.folder, unit.member)))
 
     def _take_path(self, path: str) -> None:
-        self._take(Input(path, path), Found(path, self._files.store.file(path)))
+        self._take(Input(path, path), FoundFile(path, self._files.store.file(path)))
 
-    def _is_left_out(self, given: Input, found: Found) -> bool:
+    def _is_left_out(self, given: Input, found: FoundFile) -> bool:
         file = found.file
         is_shared = not file.is_archive and any(unit.outline.format == "shared" for unit in file.units)
         if is_shared or file.path in self._files.store.stand_ins:
             return True
         real_path = os.path.realpath(file.path)
-        is_installed = any(is_within(real_path, folder) for folder in self._installed_folders)
-        return is_installed or is_foreign(given, found) or bool(_NVIDIA_LIBRARY.fullmatch(os.path.basename(real_path)))
+        is_in_installed_folder = any(is_within(real_path, folder) for folder in self._installed_folders)
+        is_nvidias = bool(_NVIDIA_LIBRARY.fullmatch(os.path.basename(real_path)))
+        return is_in_installed_folder or is_installed(given, found) or is_nvidias
 
     def _symbols_of(self, units: Iterable[Unit]) -> _SymbolNames:
         names = _SymbolNames(set(), set())

@@ -7,16 +7,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from linkscope.errors import LinkScopeError
+from linkscope.model.edits import Edit, edit_type, parse_edit
 from linkscope.packs import schema
 from linkscope.packs.schema import PackedLesson, PackedOneStepLesson, PackedQuestion, PackedStep, SchemaError
 from linkscope.store.small_files import read_bytes
-
-
-class StoredEdit(NamedTuple):
-    """An edit as a pack or a lesson spells it, before it is known to be one."""
-
-    action: str
-    argument: str
 
 
 class Question(NamedTuple):
@@ -31,9 +25,9 @@ class LessonStep(NamedTuple):
     explanation: str
     hints: tuple[str, ...] = ()
     pack: str = ""  # the step's build, unless that is the pack which holds the lesson
-    edits: tuple[StoredEdit, ...] = ()  # in place from the start
-    solution: tuple[StoredEdit, ...] = ()  # to follow `edits`
-    forbidden: tuple[str, ...] = ()  # actions by which the student would dodge the problem
+    edits: tuple[Edit, ...] = ()  # in place from the start
+    solution: tuple[Edit, ...] = ()  # to follow `edits`
+    forbidden: tuple[type[Edit], ...] = ()  # edits by which the student would dodge the problem
     question: Question | None = None
 
 
@@ -53,11 +47,11 @@ class Lesson(NamedTuple):
         return list(dict.fromkeys(names))
 
 
-def read_edits(texts: Iterable[str]) -> tuple[StoredEdit, ...]:
+def read_edits(texts: Iterable[str]) -> tuple[Edit, ...]:
     edits = []
     for text in texts:
         action, _, argument = text.partition(" ")
-        edits.append(StoredEdit(action, argument))
+        edits.append(parse_edit(action, argument))
     return tuple(edits)
 
 
@@ -73,7 +67,7 @@ def read_lesson(content: bytes, name: str, locate: Callable[[str], str] = str) -
     try:
         packed = _validated(schema.parse_json(content))
         return Lesson(packed.title, tuple(_read_step(step, locate) for step in packed.steps))
-    except SchemaError as error:
+    except (SchemaError, LinkScopeError) as error:
         raise LinkScopeError(f"{name}: not a valid lesson: {error}") from error
 
 
@@ -98,7 +92,7 @@ def _read_step(step: PackedStep, locate: Callable[[str], str]) -> LessonStep:
         pack=pack,
         edits=read_edits(step.edits),
         solution=read_edits(step.solution),
-        forbidden=step.forbidden,
+        forbidden=tuple(map(edit_type, step.forbidden)),
         question=_read_question(step.question, locate) if step.question else None,
     )
 

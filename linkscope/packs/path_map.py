@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable
 
 from linkscope.builds.paths import file_name, is_within
-from linkscope.link.files import DEVICE_RUNTIME
+from linkscope.link.runtime_libraries import DEVICE_RUNTIME
 from linkscope.model.links import DeviceLink, HostLink, Input, LibraryFolder, Link, Scope
 
 _GROUPS = {Scope.TOOLKIT: "toolkit", Scope.SYSTEM: "system"}

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from linkscope import cleanup
 from linkscope.errors import LinkScopeError, describe_error
+from linkscope.model.edits import Edit
 from linkscope.model.links import LibraryFolder, Link, Scope
-from linkscope.packs.lesson import Lesson, StoredEdit, read_edits, read_lesson
+from linkscope.packs.lesson import Lesson, read_edits, read_lesson
 from linkscope.packs.link_fields import Locate, unpack_link
 from linkscope.packs.records import RecordsOfPack
 from linkscope.packs.schema import PackedFile, SchemaError
@@ -25,7 +26,7 @@ from linkscope.store.store import Stamp, Store
 
 class Pack(NamedTuple):
     link: Link
-    edits: tuple[StoredEdit, ...]
+    edits: tuple[Edit, ...]
     lesson: Lesson | None
 
 

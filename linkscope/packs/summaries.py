@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from linkscope.builds.paths import file_name
 from linkscope.errors import FormatError
 from linkscope.formats.facts import Image
-from linkscope.link.host_references import SYSTEM_LIBRARIES
-from linkscope.link.result import Result
+from linkscope.link.host.view import SYSTEM_LIBRARIES
+from linkscope.model.results import Result
 from linkscope.packs.contents import CUDA_SYMBOL_PREFIXES, PackContents, images_for, linked_images, units_of
 from linkscope.packs.fact_fields import pack_host_symbols, pack_image_facts, pack_outline
 from linkscope.packs.schema import PackedFileFacts, PackedUnitFacts

@@ -6,21 +6,20 @@ import os
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import get_args
 
 from linkscope.builds.paths import is_within
 from linkscope.cleanup import temporary_folder
 from linkscope.errors import LinkScopeError
-from linkscope.link.edits import Action, Edit
-from linkscope.link.model import Kind, Verdict
-from linkscope.link.result import Result
-from linkscope.link.simulate import Simulator
+from linkscope.link.simulator import Simulator
+from linkscope.model.edits import Add, Edit
+from linkscope.model.faults.inputs import NoLtoLibrary
 from linkscope.model.links import LibraryFolder, Link, Scope
+from linkscope.model.results import Result, Verdict
 from linkscope.packs import schema
 from linkscope.packs.contents import PackContents, choose_contents
 from linkscope.packs.destination import cannot_write, check_destination
 from linkscope.packs.file_entries import FileEntries, refuse_changed
-from linkscope.packs.lesson import Lesson, StoredEdit, packs_named_by
+from linkscope.packs.lesson import Lesson, packs_named_by
 from linkscope.packs.link_fields import pack_link
 from linkscope.packs.path_map import PathMap
 from linkscope.packs.reader import open_pack, unpack
@@ -30,6 +29,7 @@ from linkscope.packs.summaries import LibrarySummaries
 from linkscope.packs.zip_file import LESSON, MANIFEST, lesson_entry
 from linkscope.store.small_files import read_bytes
 from linkscope.store.store import File, Store
+from linkscope.toolchain.machine import this_machine
 
 _README = """\
 This pack holds compiled code: the objects and libraries of one CUDA link{and_sources}.
@@ -43,7 +43,7 @@ def write_pack(
     """`lesson` is the path of a lesson.json. The packs that it names lie beside it."""
     if lesson and edits:
         raise LinkScopeError(f"a lesson's starting edits belong under 'edits' in {lesson}, not in flags")
-    simulator = Simulator(link, store)
+    simulator = Simulator(link, store, this_machine())
     results = [simulator.simulate(edits[:count]) for count in range(len(edits) + 1)]
     contents = choose_contents(results, simulator.files)
     source_files = [store.file(source) for source in _shareable(sources, contents.library_folders)]
@@ -66,18 +66,6 @@ def write_pack(
             os.replace(draft, destination)
     except OSError as error:
         raise cannot_write(path, error) from error
-
-
-def as_edits(stored: Iterable[tuple[str, str]]) -> list[Edit]:
-    """The edits of a pack or a lesson."""
-    return [Edit(_as_action(action), argument) for action, argument in stored]
-
-
-def _as_action(word: str) -> Action:
-    actions: dict[str, Action] = {action: action for action in get_args(Action)}
-    if word not in actions:
-        raise LinkScopeError(f"'{word}' is not an edit; the edits are {', '.join(actions)}")
-    return actions[word]
 
 
 def _shareable(sources: Iterable[str], library_folders: Sequence[LibraryFolder]) -> list[str]:
@@ -116,7 +104,7 @@ def _write_build(
         records=pack_records(link, contents.held | contents.described, {file.path for file in sources}, paths),
         folders=tuple(sorted({paths.folder(folder) for folder in (link.folder, *existing)})),
         files=entries.listed,
-        toolkit_lacks_lto=any(fault.kind is Kind.NO_LTO_LIBRARY for result in results for fault in result.faults),
+        toolkit_lacks_lto=any(isinstance(fault, NoLtoLibrary) for result in results for fault in result.faults),
     )
     archive.writestr(MANIFEST, schema.encode(manifest))
 
@@ -125,7 +113,7 @@ def _pack_edit(before: Result, after: Result, paths: PathMap) -> str:
     """The edit that leads from one state to the next."""
     edit = after.edits[-1]
     added = list(_input_paths(after.link) - _input_paths(before.link))
-    if edit.action == "add" and added:
+    if isinstance(edit, Add) and added:
         argument = paths.from_link_folder(paths.file(added[0]))
     else:
         argument = redact_edit_argument(edit.argument, before.link, paths)
@@ -148,8 +136,8 @@ def _check_draft(draft: str, results: Sequence[Result], folder: str) -> None:
         pack = unpack(draft, store, folder)
     except schema.SchemaError as error:
         raise AssertionError(f"the pack that was just written does not open: {error}") from error
-    simulator = Simulator(pack.link, store)
-    unedited, edited = simulator.simulate(), simulator.simulate(as_edits(pack.edits))
+    simulator = Simulator(pack.link, store, this_machine())
+    unedited, edited = simulator.simulate(), simulator.simulate(pack.edits)
     if not _has_same_outcome(unedited, results[0]) or not _has_same_outcome(edited, results[-1]):
         raise LinkScopeError("no pack was written: it would not give the same findings as the build. Report this.")
     if pack.lesson:
@@ -164,14 +152,12 @@ def _has_same_outcome(packed: Result, original: Result) -> bool:
 
 
 def _check_lesson(lesson: Lesson, own_build: Simulator) -> None:
-    def links(pack: str, edits: Sequence[StoredEdit]) -> bool:
+    def links(pack: str, edits: Sequence[Edit]) -> bool:
         store = Store()
-        simulator = Simulator(open_pack(pack, store).link, store) if pack else own_build
-        return simulator.simulate(as_edits(edits)).verdict is Verdict.LINKS
+        simulator = Simulator(open_pack(pack, store).link, store, this_machine()) if pack else own_build
+        return simulator.simulate(edits).verdict is Verdict.LINKS
 
     for number, step in enumerate(lesson.steps, 1):
-        for action in step.forbidden:
-            _as_action(action)  # refuses one that is misspelled
         if step.solution and not links(step.pack, (*step.edits, *step.solution)):
             raise LinkScopeError(f"step {number} of the lesson: its solution does not link")
         if step.question and step.question.mended and not links(step.question.mended, ()):

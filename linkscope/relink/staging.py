@@ -13,11 +13,11 @@ from typing import NamedTuple
 from linkscope.errors import FormatError, LinkScopeError
 from linkscope.formats.archive_writer import full_archive, thin_archive
 from linkscope.formats.region import Region
-from linkscope.link.files import DEVICE_RUNTIME
-from linkscope.link.model import Module
-from linkscope.link.nvlink import Run
-from linkscope.link.result import Result
+from linkscope.link.device.view import Module
+from linkscope.link.runtime_libraries import DEVICE_RUNTIME
+from linkscope.link.simulation import Simulation
 from linkscope.model.links import DeviceLink, Input, LibraryFolder, Role, Scope
+from linkscope.model.results import NvlinkResult
 from linkscope.relink import rebinding
 from linkscope.store.store import File, Store, Unit
 
@@ -44,8 +44,9 @@ class _UnitKey(NamedTuple):
 class StagingFolder:
     """The inputs for one target. Raises LinkScopeError if the what-if cannot be laid out."""
 
-    def __init__(self, folder: str, result: Result, run: Run, toolkit_folders: Sequence[str]) -> None:
-        if run.optimised and result.plan.rewrites:
+    def __init__(self, folder: str, simulation: Simulation, run: NvlinkResult, toolkit_folders: Sequence[str]) -> None:
+        result = simulation.result
+        if run.optimised and not result.plan.rewrites.is_empty:
             raise LinkScopeError("code for link-time optimisation cannot be patched")
         self._folder = folder
         self._link_folder = result.link.folder
@@ -53,9 +54,10 @@ class StagingFolder:
         self._store = Store()
         self._original_prefixes: dict[str, str] = {}  # by subfolder
         self._staged_archives: dict[tuple[int, int], str] = {}  # by device and inode
-        self._dropped = {_UnitKey.of(unit) for unit in result.plan.dropped}
-        self._patched = {_UnitKey.of(module.entry.unit): module for module in run.table.modules if module.rewritten}
-        self._simulated = {entry.unit.path: entry.unit for entry in result.entries}
+        self._dropped = {_UnitKey.of(simulation.files.unit(unit_id)) for unit_id in result.plan.dropped_members}
+        (device,) = simulation.devices_for([run.target])
+        self._patched = {_UnitKey.of(module.obj.unit): module for module in device.modules if module.rewritten}
+        self._simulated = {unit.path: unit for unit in map(simulation.unit, result.device_objects)}
 
     @property
     def is_patched(self) -> bool:

@@ -9,17 +9,15 @@ from typing import NamedTuple
 from linkscope.cleanup import temporary_folder
 from linkscope.errors import LinkScopeError, describe_error
 from linkscope.formats.names import printable
-from linkscope.link.model import Kind, Verdict
-from linkscope.link.nvlink import Run
-from linkscope.link.result import Result
+from linkscope.link.simulation import Simulation
+from linkscope.model.faults.limits import ConstantCrash
 from linkscope.model.links import DeviceLink, Driver, Link, NvlinkOptions, Standing
+from linkscope.model.releases import release_name
+from linkscope.model.results import NvlinkResult, Result, Verdict
 from linkscope.relink.nvlink_process import find_nvlink, nvvm_folder, run_nvlink, why_no_verdict
 from linkscope.relink.staging import StagingFolder
 from linkscope.toolchain import installations
 from linkscope.toolchain.installations import Installation
-from linkscope.toolchain.releases import spelled
-
-_UNNAMED = (Kind.KERNEL_MISMATCH, Kind.CONSTANT_CRASH)  # nvlink does not print their mangled names
 
 
 class Verification(NamedTuple):
@@ -33,7 +31,7 @@ class Verification(NamedTuple):
 class _RealLink(NamedTuple):
     """What the real nvlink did for one target."""
 
-    simulated: Run
+    simulated: NvlinkResult
     predicted: Verdict
     passed: bool
     lines: list[str]
@@ -41,12 +39,13 @@ class _RealLink(NamedTuple):
     is_patched: bool
 
 
-def verify(result: Result, cancel: threading.Event | None = None) -> Verification:
+def verify(simulation: Simulation, cancel: threading.Event | None = None) -> Verification:
+    result = simulation.result
     cancel = cancel or threading.Event()
     try:
-        device = _device_link(result)
+        device = _device_link(simulation)
         installation = _users_installation(result.plan.original)
-        links = [_really_link(result, run, device, installation, cancel) for run in result.runs]
+        links = [_really_link(simulation, run, device, installation, cancel) for run in result.runs]
     except (LinkScopeError, OSError, MemoryError) as error:
         return Verification(None, remark=f"Not verified: {printable(describe_error(error))}.")
     failed = [link for link in links if not link.passed]
@@ -60,7 +59,8 @@ def verify(result: Result, cancel: threading.Event | None = None) -> Verificatio
     )
 
 
-def _device_link(result: Result) -> DeviceLink:
+def _device_link(simulation: Simulation) -> DeviceLink:
+    result = simulation.result
     device = result.link.device
     if not device:
         raise LinkScopeError("this is a host link alone, which does not run nvlink")
@@ -68,7 +68,7 @@ def _device_link(result: Result) -> DeviceLink:
         raise LinkScopeError("this link does not get as far as nvlink")
     if device.driver is Driver.CLANG:
         raise LinkScopeError("clang unpacks its device code for nvlink by itself")
-    if any(entry.unit.outline.format == "coff" for entry in result.entries):
+    if any(simulation.unit(ref).outline.format == "coff" for ref in result.device_objects):
         raise LinkScopeError("the nvlink of Linux cannot read Windows objects")
     return device
 
@@ -86,22 +86,23 @@ def _users_installation(link: Link) -> Installation:
 
 
 def _really_link(
-    result: Result, run: Run, device: DeviceLink, installation: Installation, cancel: threading.Event
+    simulation: Simulation, run: NvlinkResult, device: DeviceLink, installation: Installation, cancel: threading.Event
 ) -> _RealLink:
+    result = simulation.result
     nvlink = find_nvlink(installation)
     options = device.options._replace(report_arch=device.options.report_arch or len(result.runs) > 1)
-    arch = f"compute_{run.target.short}" if run.links_nothing else str(run.target)
+    arch = f"compute_{run.target.short}" if run.is_virtual else str(run.target)
     command = [nvlink, "-m64", f"--arch={arch}", *_option_words(options)]
     if options.lto:
         command.append(f"-nvvmpath={nvvm_folder(nvlink)}")
     with temporary_folder("linkscope-verify-") as folder:
-        staging = StagingFolder(folder, result, run, installation.folders)
+        staging = StagingFolder(folder, simulation, run, installation.folders)
         staged = staging.lay_out(device)
         command += staged.words
-        if not run.links_nothing:
+        if not run.is_virtual:
             command += ["-o", "out.cubin"]
         ending = run_nvlink(command, folder, staged.library_path, cancel)
-    expects_crash = any(fault.kind is Kind.CONSTANT_CRASH for fault in run.faults)
+    expects_crash = any(isinstance(fault, ConstantCrash) for fault in run.faults)
     if reason := why_no_verdict(ending, nvlink, expects_crash):
         raise LinkScopeError(staging.with_original_paths(reason))
     lines = [printable(staging.with_original_paths(line)) for line in ending.diagnostics]
@@ -138,7 +139,7 @@ def _option_words(options: NvlinkOptions) -> list[str]:
     return words
 
 
-def _predicted(result: Result, run: Run) -> Verdict:
+def _predicted(result: Result, run: NvlinkResult) -> Verdict:
     """A doubt about nvcc's line is a doubt about what nvlink is given."""
     verdict = result.verdicts[str(run.target)]
     if verdict is Verdict.LINKS and result.verdicts.get("nvcc") is Verdict.UNKNOWN:
@@ -156,14 +157,14 @@ def _contradicts_prediction(link: _RealLink) -> bool:
     if link.simulated.doubts:  # it may have stopped at an error that the files could not show
         return False
     # To agree on a failure, nvlink has to name the same symbols too.
-    symbols = {fault.symbol for fault in link.simulated.printed if fault.is_error and fault.kind not in _UNNAMED}
+    symbols = {fault.symbol for fault in link.simulated.printed if fault.is_error and fault.prints_symbol}
     output = "\n".join(link.lines)
     return not all(printable(symbol) in output for symbol in symbols)
 
 
 def _remarks(result: Result, installation: Installation, links: list[_RealLink]) -> list[str]:
     real_release, simulated_release = installation.toolkit.release, result.toolkit.release
-    name = f"nvlink {spelled(real_release)}" if real_release else "nvlink"
+    name = f"nvlink {release_name(real_release)}" if real_release else "nvlink"
     if disputed := [link for link in links if _contradicts_prediction(link)]:
         remarks = [f"The real {name} disagrees: it {_outcomes(disputed)}, and not as predicted."]
     elif any(link.predicted is Verdict.UNKNOWN for link in links):
@@ -171,10 +172,10 @@ def _remarks(result: Result, installation: Installation, links: list[_RealLink])
     else:
         remarks = [f"The real {name} agrees: it {_outcomes(links)}."]
     if real_release and simulated_release and real_release != simulated_release:
-        remarks.append(f"The prediction is for CUDA {spelled(simulated_release)}, whose nvlink may differ.")
+        remarks.append(f"The prediction is for CUDA {release_name(simulated_release)}, whose nvlink may differ.")
     if any(link.is_patched for link in links):
         remarks.append("It was given patched copies of the device code, so this tests the link and not the compiler.")
-    if result.has_stub or result.host:
+    if result.has_stub or result.has_host_link:
         remarks.append("The steps after nvlink were not run.")
     return remarks
 

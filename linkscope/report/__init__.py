@@ -1,1 +1,1 @@
-"""Results as text, JSON, patches and the wording of nvlink."""
+"""Results as text, JSON and the wording of nvlink."""

@@ -8,10 +8,11 @@ from typing import Any
 
 from linkscope.diagnose.analysis import Analysis
 from linkscope.diagnose.headlines import headline
-from linkscope.diagnose.model import Finding, Fix
 from linkscope.formats import names
+from linkscope.model.findings import Explanation, Finding, Fix, SourceLocation
+from linkscope.model.releases import release_name
+from linkscope.model.wording import sentences
 from linkscope.report import summary
-from linkscope.toolchain.releases import spelled
 
 SCHEMA = 1
 MOST_EXPLAINED = 500
@@ -23,53 +24,56 @@ def json_text(links: Sequence[dict[str, Any]]) -> str:
 
 def link_data(analysis: Analysis, fixes: Sequence[Fix]) -> dict[str, Any]:
     result = analysis.result
+    findings = []
+    for count, finding in enumerate(analysis.findings):
+        is_explained = count < MOST_EXPLAINED
+        explanation = analysis.explain(finding) if is_explained else Explanation(finding.cause, why="", advice="")
+        findings.append(_finding_data(finding, explanation, analysis.stops_build(finding)))
     return {
         "name": result.link.name,
         "verdict": result.verdict.name,
         "targets": list(map(str, result.targets)),
         "parts": {part: verdict.name for part, verdict in result.verdicts.items()},
         "standing": result.link.standing.value,
-        "release": spelled(result.toolkit.release or result.rules.release),
+        "release": release_name(result.release),
         "provenance": summary.provenance(result),
-        "edits": [word for edit in result.edits for word in edit.flag],
-        "findings": [
-            _finding(analysis, finding, count < MOST_EXPLAINED) for count, finding in enumerate(analysis.findings)
-        ],
-        "fixes": list(map(_fix, fixes)),
+        "edits": summary.flag_words(result.edits),
+        "findings": findings,
+        "fixes": list(map(_fix_data, fixes)),
     }
 
 
-def _finding(analysis: Analysis, finding: Finding, is_explained: bool) -> dict[str, Any]:
-    explanation = analysis.explain(finding) if is_explained else None
-    places = [
-        {"file": place.path, "line": place.line, "text": place.text, "certain": place.is_certain}
-        for place in (explanation.places if explanation else ())
-    ]
-    labels = [finding.doubt.label] if finding.doubt else [entry.label for entry in finding.entries]
+def _finding_data(finding: Finding, explanation: Explanation, stops_build: bool) -> dict[str, Any]:
+    locations = list(map(_location_data, explanation.locations))
+    labels = [finding.doubt.label] if finding.doubt else [ref.label for ref in finding.objects]
     return {
-        "kind": finding.kind,
+        "kind": finding.kind.name,
         "severity": finding.severity,
         "stage": finding.stage,
-        "cause": (explanation.cause if explanation else finding.cause).value,
+        "cause": explanation.cause.name,
         "symbol": finding.symbol or None,
         "name": names.readable(finding.symbol) or None,
         "symbols": list(finding.symbols),
         "targets": list(map(str, finding.targets)),
-        "inputs": list(filter(None, labels)),
-        "defined_in": [entry.label for entry in finding.elsewhere],
-        "source": next(iter(places), None),
-        "places": places,
-        "first": analysis.stops_build(finding),
-        "message": " ".join(filter(None, (f"{headline(finding)}.", explanation and explanation.why))),
-        "details": list(explanation.facts) if explanation else [],
-        "advice": explanation.advice if explanation else "",
+        "inputs": [label for label in labels if label],
+        "defined_in": [ref.label for ref in finding.defined_in],
+        "source": locations[0] if locations else None,
+        "places": locations,
+        "first": stops_build,
+        "message": sentences(f"{headline(finding)}.", explanation.why),
+        "details": list(explanation.details),
+        "advice": explanation.advice,
     }
 
 
-def _fix(fix: Fix) -> dict[str, Any]:
+def _location_data(location: SourceLocation) -> dict[str, Any]:
+    return {"file": location.path, "line": location.line, "text": location.text, "certain": location.is_certain}
+
+
+def _fix_data(fix: Fix) -> dict[str, Any]:
     return {
         "title": fix.title,
-        "flags": [word for edit in fix.edits for word in edit.flag],
+        "flags": summary.flag_words(fix.edits),
         "verdict": fix.verdict.name,
         "caveats": list(fix.caveats),
         "rebuilds": fix.rebuilds,

@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from linkscope.diagnose.words import joined
+from linkscope.diagnose.wording import as_text
 from linkscope.formats import names
 from linkscope.logs.problems import Explanation, Place, Problem, Subject
 from linkscope.logs.symbol_names import meaning_of
@@ -32,14 +32,14 @@ def explanation_text(explanation: Explanation) -> str:
         lines += ["", f"And {more} more."]
     if not explanation.is_complete:
         lines += ["", "The log has too many messages to read them all; these are its first."]
-    return joined(lines)
+    return as_text(lines)
 
 
 def names_text(symbols: Sequence[str]) -> str:
     lines = []
     for name, remark in filter(None, map(meaning_of, symbols)):
         lines += [name, *textwrap.wrap(remark, WIDTH, initial_indent="  ", subsequent_indent="  ")]
-    return joined(lines)
+    return as_text(lines)
 
 
 def _problem_lines(problem: Problem) -> Iterator[str]:

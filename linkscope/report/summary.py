@@ -1,61 +1,77 @@
-"""The phrases that the text report and the screen both use."""
+"""The phrases that the text report and the explorer both use."""
 
 from __future__ import annotations
 
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from linkscope.diagnose.model import Finding, Fix, Place
-from linkscope.diagnose.sources import Sources
-from linkscope.diagnose.words import counted, listed
-from linkscope.link.edits import Edit
-from linkscope.link.model import Stage
-from linkscope.link.result import Result
+from linkscope.diagnose.source.files import SourceFiles
+from linkscope.model.edits import Edit
+from linkscope.model.faults.base import Stage
+from linkscope.model.findings import Finding, Fix, SourceLocation
 from linkscope.model.links import Standing
-from linkscope.toolchain.releases import spelled
+from linkscope.model.releases import release_name
+from linkscope.model.results import Result
+from linkscope.model.wording import counted, listed
+from linkscope.toolchain.releases import rules_of
 
-_LATER_STAGES: tuple[Stage, ...] = ("stub", "host")
+_STAGES_AFTER_NVLINK: tuple[Stage, ...] = ("stub", "host")
 
 
-def where(finding: Finding) -> list[str]:
-    """The targets and later stages that a finding touches."""
-    return [*map(str, finding.targets), *(stage for stage in _LATER_STAGES if stage in finding.stages)]
+def targets_and_stages(finding: Finding) -> list[str]:
+    return [*map(str, finding.targets), *(stage for stage in _STAGES_AFTER_NVLINK if stage in finding.stages)]
 
 
 def tally(findings: Sequence[Finding]) -> str:
-    labels = [finding.label for finding in findings]
-    counts = [counted(labels.count(label), label) for label in ("error", "unknown", "risk", "note") if label in labels]
-    return ", ".join(counts) or "no problems"
+    """`2 errors, 1 note`"""
+    counts = Counter(finding.label for finding in findings)
+    parts = [counted(counts[label], label) for label in ("error", "unknown", "risk", "note") if counts[label]]
+    return ", ".join(parts) or "no problems"
 
 
 def release_of(result: Result) -> str:
-    return f"CUDA {spelled(result.toolkit.release or result.rules.release)}"
+    return f"CUDA {release_name(result.release)}"
 
 
 def provenance(result: Result) -> str:
     """Where the link and its release come from, and how far each can be trusted."""
-    link, rules = result.link, result.rules
-    origin = link.origin or link.standing.value
-    if link.standing is Standing.GUESSED and "guess" not in origin:
-        origin = f"a guess: {origin}"
-    release = f"{release_of(result)}, {result.toolkit.source}".rstrip(", ")
-    if result.toolkit.release != rules.release:
-        release += f"; never tested, so with the rules of {spelled(rules.release)}"
-    return f"{origin}; {release}" + "; known from public reports only" * rules.from_reports
+    link = result.link
+    parts = [link.origin or link.standing.value]
+    if link.standing is Standing.GUESSED:
+        parts = [
+            f"guessed from the files of {link.records.system}" if link.records.system else "guessed from the files"
+        ]
+    parts.append(f"{release_of(result)}, {result.toolkit.source}" if result.toolkit.source else release_of(result))
+    if result.toolkit.release != result.rules_release:
+        parts.append(f"never tested, so with the rules of {release_name(result.rules_release)}")
+    if rules_of(result.rules_release).from_reports:
+        parts.append("known from public reports only")
+    return "; ".join(parts)
 
 
 def coverage(result: Result) -> str:
-    stages = ["nvlink"] * bool(result.link.device) + ["the registration stub"] * result.has_stub
-    stages += ["the host link"] * bool(result.link.host)
-    return listed(stages) + " alone" * (len(stages) == 1)
+    """The stages that the verdict speaks for."""
+    is_covered = {
+        "nvlink": result.link.device,
+        "the registration stub": result.has_stub,
+        "the host link": result.link.host,
+    }
+    stages = [stage for stage, is_there in is_covered.items() if is_there]
+    return f"{stages[0]} alone" if len(stages) == 1 else listed(stages)
+
+
+def flag_words(edits: Iterable[Edit]) -> list[str]:
+    return [word for edit in edits for word in edit.flag]
 
 
 def flags(edits: Iterable[Edit]) -> str:
-    return shlex.join(word for edit in edits for word in edit.flag)
+    return shlex.join(flag_words(edits))
 
 
-def location(place: Place, sources: Sources) -> str:
-    return sources.shown(place.path) + (f":{place.line}" if place.line else "")
+def file_and_line(location: SourceLocation, sources: SourceFiles) -> str:
+    path = sources.display_path(location.path)
+    return f"{path}:{location.line}" if location.line else path
 
 
 def cost(fix: Fix) -> str:

@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
+import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 
 from linkscope.diagnose.analysis import Analysis
 from linkscope.diagnose.headlines import headline
-from linkscope.diagnose.model import Finding, Fix
-from linkscope.diagnose.words import counted, joined
+from linkscope.diagnose.wording import as_text
 from linkscope.formats import names
-from linkscope.link.edits import Edit
-from linkscope.link.model import Verdict
+from linkscope.model.edits import Edit
+from linkscope.model.findings import Finding, Fix
+from linkscope.model.results import Verdict
+from linkscope.model.wording import counted, sentences
 from linkscope.report import summary
 
 WIDTH = 100
-MOST_EXPLAINED = 20
-MOST_LISTED = 200
-MOST_FACTS = 100
-MOST_FLAGS = 8
-LONGEST_MANGLED = 300
+_MOST_EXPLAINED = 20
+_MOST_LISTED = 200
+_MOST_DETAILS = 100
+_MOST_FLAGS = 8
+_LONGEST_SOURCE_LINE = 200
+_LONGEST_MANGLED_NAME = 300
 
-_STATES = {Verdict.LINKS: "ok", Verdict.FAILS: "fails", Verdict.UNKNOWN: "unknown"}
+_VERDICT_OF_PART = {Verdict.LINKS: "ok", Verdict.FAILS: "fails", Verdict.UNKNOWN: "unknown"}
 
 
 def wrapped(text: str, indent: str = "  ", label: str = "") -> list[str]:
@@ -37,38 +40,46 @@ def wrapped(text: str, indent: str = "  ", label: str = "") -> list[str]:
 
 def check_text(analysis: Analysis, whole_names: bool = False) -> str:
     result, findings = analysis.result, analysis.findings
-    states = ", ".join(f"{part} {_STATES[verdict]}" for part, verdict in result.verdicts.items())
-    lines = [f"{result.link.name}: {result.verdict.name}  ({states})", *wrapped(summary.provenance(result))]
+    parts = ", ".join(f"{part} {_VERDICT_OF_PART[verdict]}" for part, verdict in result.verdicts.items())
+    lines = [f"{result.link.name}: {result.verdict.name}  ({parts})"]
+    lines += wrapped(summary.provenance(result))
     lines += wrapped(f"The verdict covers {summary.coverage(result)}. Found {summary.tally(findings)}.")
     if result.edits:
-        lines += [f"  What if: {_some_flags(result.edits)}"]
-    for finding in findings[:MOST_EXPLAINED]:
-        lines += ["", *finding_lines(analysis, finding, whole_names)]
-    if rest := findings[MOST_EXPLAINED:]:
-        lines += ["", *(_title(finding) for finding in rest[:MOST_LISTED])]
-        lines += [f"And {len(rest) - MOST_LISTED:,} more; --format json has them all."] * (len(rest) > MOST_LISTED)
+        lines.append(f"  What if: {_some_flags(result.edits)}")
+
+    for finding in findings[:_MOST_EXPLAINED]:
+        lines += ["", *_finding_lines(analysis, finding, whole_names)]
+    rest = findings[_MOST_EXPLAINED:]
+    if rest:
+        lines += ["", *map(_title, rest[:_MOST_LISTED])]
+    if len(rest) > _MOST_LISTED:
+        lines.append(f"And {len(rest) - _MOST_LISTED:,} more; --format json has them all.")
+
     if result.verdict is Verdict.FAILS:
         lines += ["", "`linkscope fix`, with the same arguments, searches for edits that make it link."]
-    return joined(lines)
+    return as_text(lines)
 
 
-def _title(finding: Finding, width: int = WIDTH) -> str:
-    where = summary.where(finding)
-    return f"{finding.label}: {headline(finding, width)}" + f"  [{' '.join(where)}]" * bool(where)
+def _title(finding: Finding, name_width: int = WIDTH) -> str:
+    title = f"{finding.label}: {headline(finding, name_width)}"
+    if where := summary.targets_and_stages(finding):
+        title += f"  [{' '.join(where)}]"
+    return title
 
 
-def finding_lines(analysis: Analysis, finding: Finding, whole_names: bool = False) -> Iterator[str]:
+def _finding_lines(analysis: Analysis, finding: Finding, whole_names: bool = False) -> Iterator[str]:
     explanation = analysis.explain(finding)
-    yield _title(finding, 1 << 30 if whole_names else WIDTH)
+    yield _title(finding, sys.maxsize if whole_names else WIDTH)
     yield from wrapped(explanation.why)
-    for place in explanation.places:
-        yield f"  --> {summary.location(place, analysis.analyst.places.sources)}  ({place.basis})"
-        if place.text:
-            yield f"  {place.line:>5} | {place.text[: WIDTH * 2]}"
-    yield from (f"    {fact}" for fact in explanation.facts[:MOST_FACTS])
-    if len(explanation.facts) > MOST_FACTS:
-        yield f"    and {len(explanation.facts) - MOST_FACTS:,} more"
-    if finding.symbol != names.readable(finding.symbol) and (whole_names or len(finding.symbol) <= LONGEST_MANGLED):
+    for location in explanation.locations:
+        yield f"  --> {summary.file_and_line(location, analysis.analyzer.locator.files)}  ({location.found_by})"
+        if location.text:
+            yield f"  {location.line:>5} | {location.text[:_LONGEST_SOURCE_LINE]}"
+    yield from (f"    {detail}" for detail in explanation.details[:_MOST_DETAILS])
+    if len(explanation.details) > _MOST_DETAILS:
+        yield f"    and {len(explanation.details) - _MOST_DETAILS:,} more"
+    is_mangled = finding.symbol != names.readable(finding.symbol)
+    if is_mangled and (whole_names or len(finding.symbol) <= _LONGEST_MANGLED_NAME):
         yield f"  symbol: {finding.symbol}"
     if analysis.stops_build(finding) and len(analysis.errors) > 1:
         yield "  This is the error that the real build stops at."
@@ -78,26 +89,35 @@ def finding_lines(analysis: Analysis, finding: Finding, whole_names: bool = Fals
 
 def fixes_text(analysis: Analysis, fixes: Sequence[Fix]) -> str:
     result = analysis.result
-    lines = [f"{result.link.name}: {result.verdict.name}, with {summary.tally(analysis.findings)}"]
+    heading = f"{result.link.name}: {result.verdict.name}, with {summary.tally(analysis.findings)}"
+    return as_text([heading, *(_fix_lines(fixes) if fixes else _lines_without_fix(analysis))])
+
+
+def _fix_lines(fixes: Sequence[Fix]) -> Iterator[str]:
     for number, fix in enumerate(fixes, 1):
-        lines += ["", f"{number}. {fix.title[:1].upper()}{fix.title[1:]}", f"   {_some_flags(fix.edits)}"]
-        lines += wrapped(f"{fix.assurance} {summary.cost(fix)}".strip(), "   ")
-        lines += [line for caveat in fix.caveats for line in wrapped(caveat, "   ", "! ")]
-    if fixes:
-        if all(fix.verdict is Verdict.LINKS for fix in fixes):
-            return joined([*lines, "", "Each passes in the simulation, on every target."])
-        return joined([*lines, "", "Each mends every error found. With something still unknown, it may yet fail."])
+        yield from ("", f"{number}. {fix.title[:1].upper()}{fix.title[1:]}", f"   {_some_flags(fix.edits)}")
+        yield from wrapped(sentences(fix.assurance, summary.cost(fix)), "   ")
+        for caveat in fix.caveats:
+            yield from wrapped(caveat, "   ", "! ")
+    yield ""
+    if all(fix.verdict is Verdict.LINKS for fix in fixes):
+        yield "Each passes in the simulation, on every target."
+    else:
+        yield "Each mends every error found. With something still unknown, it may yet fail."
+
+
+def _lines_without_fix(analysis: Analysis) -> Iterator[str]:
     problems = [finding for finding in analysis.findings if finding.is_problem]
-    lines += [
-        "No edit that can be simulated mends it. This is what has to change:"
-        if problems
-        else "There is nothing to fix."
-    ]
-    for finding in problems[:MOST_EXPLAINED]:
-        lines += ["", *finding_lines(analysis, finding)]
-    return joined(lines)
+    if not problems:
+        yield "There is nothing to fix."
+        return
+    yield "No edit that can be simulated mends it. This is what has to change:"
+    for finding in problems[:_MOST_EXPLAINED]:
+        yield from ("", *_finding_lines(analysis, finding))
 
 
 def _some_flags(edits: Sequence[Edit]) -> str:
-    more = len(edits) - MOST_FLAGS
-    return summary.flags(edits[:MOST_FLAGS]) + (f" and {counted(more, 'more edit')}" if more > 0 else "")
+    text = summary.flags(edits[:_MOST_FLAGS])
+    if len(edits) > _MOST_FLAGS:
+        text += f" and {counted(len(edits) - _MOST_FLAGS, 'more edit')}"
+    return text

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from linkscope.model.releases import Release
 from linkscope.model.targets import Target
-
-Release = tuple[int, int]
 
 DEFAULT_SHARED_LIMIT = 0xC000
 _DRIVER_FUNCTIONS = """
@@ -130,18 +129,19 @@ TABLE = [
 NEWEST = TABLE[-1]
 
 
+def rules_of(tested: Release) -> Rules:
+    return next(rules for rules in TABLE if rules.release == tested)
+
+
 def neighbours(release: Release) -> list[Rules]:
     """The release's own row, or else the rows on either side of it, the nearer first."""
-    before = [rules for rules in TABLE if rules.release <= release][-1:]
-    if before and before[0].release == release:
-        return before
-    after = [rules for rules in TABLE if rules.release > release][:1]
-    return sorted(before + after, key=lambda rules: abs(_number(rules.release) - _number(release)))
+    if any(rules.release == release for rules in TABLE):
+        return [rules_of(release)]
+    older = [rules for rules in TABLE if rules.release < release]
+    newer = [rules for rules in TABLE if rules.release > release]
+    return sorted(older[-1:] + newer[:1], key=lambda rules: abs(_number(rules.release) - _number(release)))
 
 
 def _number(release: Release) -> int:
-    return release[0] * 100 + release[1]
-
-
-def spelled(release: Release) -> str:
-    return f"{release[0]}.{release[1]}"
+    major, minor = release
+    return major * 100 + minor

@@ -1,200 +1,203 @@
-"""What the detail pane says of a finding, a symbol, an object or a library."""
+"""The detail of a finding, a symbol, an object or a library. These read sources, and so run on the link thread."""
 
 from __future__ import annotations
 
-from enum import IntEnum
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
 from linkscope.diagnose.analysis import Analysis
-from linkscope.diagnose.fixes import quick_fix
+from linkscope.diagnose.fixes.search import quick_fix
 from linkscope.diagnose.headlines import headline
-from linkscope.diagnose.inventory import Inventory, Shelf
-from linkscope.diagnose.model import Finding, Fix, Place
-from linkscope.diagnose.words import counted, listed
+from linkscope.diagnose.inventory import InputGroup
 from linkscope.formats import names
-from linkscope.link.model import Entry, Verdict
+from linkscope.formats.facts import Image
+from linkscope.link.device.view import DeviceView, Module
+from linkscope.model import edits
+from linkscope.model.findings import Finding, Fix, SourceLocation
+from linkscope.model.objects import ObjectRef
+from linkscope.model.results import Verdict
+from linkscope.model.wording import counted, listed, sentences
 from linkscope.report import summary
-from linkscope.tui import keys
-from linkscope.tui.look import STYLES, stacked, styled
+from linkscope.tui.detail import MOST_LINES, Detail, DetailLevel
+from linkscope.tui.keys import Action
+from linkscope.tui.styled_text import STYLE_OF_LABEL, stacked, styled
 
-MOST_LINES = 200
-_KEY_OF_ACTION = {key.label.replace(" ", "-"): key.shown for key in keys.WHAT_IFS} | {"arch": "A"}
-
-
-class Told(IntEnum):
-    """How much of a finding is told. A lesson leaves the rest for the student to find."""
-
-    FACTS = 0
-    CAUSE = 1
-    ADVICE = 2
-    FIX = 3  # which costs a simulation
-
-
-class Detail(NamedTuple):
-    title: str
-    lines: list[Text]
-    place: Place | None = None
-
-    @property
-    def text(self) -> Text:
-        more = len(self.lines) - MOST_LINES
-        return stacked(
-            self.lines[:MOST_LINES] + [styled((f"and {more:,} more lines; y has them all", "dim"))] * (more > 0)
-        )
+_LONGEST_NAME = 200
+_LONGEST_LINE = 400
+_LONGEST_COMMAND = 2000
+_ACTION_OF_EDIT: dict[type[edits.Edit], Action] = {
+    edits.Drop: Action.DROP,
+    edits.Move: Action.MOVE_DOWN,
+    edits.MakeInline: Action.INLINE,
+    edits.MakeWeak: Action.WEAK,
+    edits.MakeStatic: Action.STATIC,
+    edits.Add: Action.ADD,
+    edits.SetTargets: Action.TARGETS,
+    edits.RunDeviceLink: Action.DEVICE_LINK,
+}
 
 
-def of_finding(analysis: Analysis, finding: Finding, whole_name: bool, told: Told) -> Detail:
-    explanation, sources = analysis.explain(finding), analysis.analyst.places.sources
-    places = list(explanation.places)
-    lines = [_with_code(explanation.why)] * (told >= Told.CAUSE) + [
-        _excerpt(place) for place in places[:1] if place.text
-    ]
-    if told >= Told.FIX and (fix := quick_fix(analysis, finding)):
+def of_finding(analysis: Analysis, finding: Finding, whole_name: bool, level: DetailLevel) -> Detail:
+    """What matters most comes first, since a small screen shows only a few lines."""
+    explanation = analysis.explain(finding)
+    main_location = explanation.locations[0] if explanation.locations else None
+    lines = []
+    if level >= DetailLevel.CAUSE:
+        lines.append(_prose(explanation.why))
+    if main_location and main_location.text:
+        lines.append(_excerpt(main_location))
+    if level >= DetailLevel.FIX and (fix := quick_fix(analysis, finding)):
         lines.append(_best_fix(fix))
-    if told >= Told.ADVICE and explanation.advice:
-        lines.append(styled(("Help: ", "bold cyan"), _with_code(explanation.advice)))
-    lines += [Text(), styled((headline(finding, 200), STYLES[finding.label]))]
-    lines += [styled("  ", fact) for fact in explanation.facts]
-    for place in places:
-        lines += [styled((summary.location(place, sources), "bright_blue"), (f"  {place.basis}", "dim"))]
-        lines += [_excerpt(place)] * bool(place.text and place is not places[0])
+    if level >= DetailLevel.ADVICE and explanation.advice:
+        lines.append(styled(("Help: ", "bold cyan"), _prose(explanation.advice)))
+
+    lines += [Text(), styled((headline(finding, _LONGEST_NAME), STYLE_OF_LABEL[finding.label]))]
+    lines += [styled("  ", detail) for detail in explanation.details]
+    for location in explanation.locations:
+        lines.append(_file_and_line(location, analysis))
+        if location.text and location is not main_location:
+            lines.append(_excerpt(location))
     if analysis.stops_build(finding):
         lines.append(styled(("The real build stops at this error.", "dim")))
-    return Detail("Why", lines + _names(finding.symbol, whole_name), next(iter(places), None))
+    return Detail("Why", [*lines, *_name_lines(finding.symbol, whole_name)], main_location)
 
 
 def _best_fix(fix: Fix) -> Text:
-    key = _KEY_OF_ACTION.get(fix.edits[0].action, "f")
-    words = " ".join(filter(None, (f"{fix.title}.", fix.assurance, summary.cost(fix))))
+    key = _ACTION_OF_EDIT.get(type(fix.edits[0]), Action.FIXES).key.shown
+    words = sentences(f"{fix.title}.", fix.assurance, summary.cost(fix))
     caveats = styled(*((f" {caveat}", "yellow") for caveat in fix.caveats))
     return styled(("Best fix: ", "bold green"), (f" {key} ", "bold reverse green"), " ", words, caveats)
 
 
-def _with_code(prose: str) -> Text:
-    return styled(*((part, "bold" if position % 2 else "") for position, part in enumerate(prose.split("`"))))
+def _prose(text: str) -> Text:
+    """What stands in backquotes is shown bold."""
+    parts = text.split("`")
+    return styled(*((part, "bold" if position % 2 else "") for position, part in enumerate(parts)))
 
 
-def _excerpt(place: Place) -> Text:
-    return styled((f"{place.line:>4} │ ", "dim"), (place.text.strip()[:300], "yellow"))
+def _file_and_line(location: SourceLocation, analysis: Analysis) -> Text:
+    where = summary.file_and_line(location, analysis.analyzer.locator.files)
+    return styled((where, "bright_blue"), (f"  {location.found_by}", "dim"))
 
 
-def _names(symbol: str, whole: bool) -> list[Text]:
+def _excerpt(location: SourceLocation) -> Text:
+    return styled((f"{location.line:>4} │ ", "dim"), (location.text.strip()[:_LONGEST_LINE], "yellow"))
+
+
+def _name_lines(symbol: str, whole_name: bool) -> list[Text]:
     name = names.readable(symbol)
-    if not symbol or name == symbol:
+    if name == symbol:
         return []
-    if whole:
+    if whole_name:
         return [styled(name), styled((symbol, "dim"))]
-    return [styled((symbol if len(symbol) < 200 else "m shows the whole name.", "dim"))]
+    return [styled((symbol if len(symbol) < _LONGEST_NAME else "m shows the whole name.", "dim"))]
 
 
-def of_symbol(inventory: Inventory, symbol: str, whole_name: bool) -> Detail:
-    analysis = inventory.analysis
-    roles: dict[tuple[Entry, str], list[str]] = {}
-    for run in analysis.result.runs:
-        holders = run.table.holders(symbol)
+def of_symbol(analysis: Analysis, symbol: str, whole_name: bool) -> Detail:
+    targets_by_role: dict[tuple[ObjectRef, str], list[str]] = {}
+    definers = []
+    for device in analysis.simulation.devices:
+        holders = device.holders(symbol)
         for module in holders:
-            facts = module.code.symbols[symbol]
-            role = {"declared": "uses it", "strong": f"defines the {facts.kind}"}.get(
-                facts.binding, f"has a {facts.binding} copy"
-            )
-            role += f", {facts.size:,} bytes" * bool(facts.size and facts.kind != "kernel")
-            role += ", which wins" * (
-                facts.binding == "weak" and len(holders) > 1 and module is run.table.winner(symbol)
-            )
-            roles.setdefault((module.entry, role), []).append(str(run.target))
-    definer = next((entry for entry, role in roles if role != "uses it"), None)
-    place = definer and analysis.analyst.places.of(symbol, definer)
-    lines = [styled((names.folded(names.readable(symbol), 300), "bold"))]
-    if place:
-        lines += [
-            styled(
-                (summary.location(place, analysis.analyst.places.sources), "bright_blue"), (f"  {place.basis}", "dim")
-            ),
-            _excerpt(place),
-        ]
-    lines += [
-        styled(f"  {entry.label} {role}", (f"  {' '.join(targets)}", "dim")) for (entry, role), targets in roles.items()
-    ]
-    if not roles:
+            role = _role(symbol, module, device, has_rivals=len(holders) > 1)
+            targets_by_role.setdefault((module.ref, role), []).append(str(device.target))
+            if module.code.symbols[symbol].defined:
+                definers.append(module.ref)
+
+    lines = [styled((names.folded(names.readable(symbol), _LONGEST_LINE), "bold"))]
+    location = analysis.analyzer.locator.locate(symbol, definers[0]) if definers else None
+    if location:
+        lines += [_file_and_line(location, analysis), _excerpt(location)]
+    for (ref, role), targets in targets_by_role.items():
+        lines.append(styled(f"  {ref.label} {role}", (f"  {' '.join(targets)}", "dim")))
+    if not targets_by_role:
         lines.append(styled("No object has a copy now: each use is inlined, or its object is dropped."))
-    return Detail("Symbol", lines + _names(symbol, whole_name), place or None)
+    return Detail("Symbol", [*lines, *_name_lines(symbol, whole_name)], location)
 
 
-def of_entry(inventory: Inventory, entry: Entry) -> Detail:
-    analysis, outline = inventory.analysis, entry.unit.outline
-    sources = analysis.analyst.places.sources
-    source = sources.source(entry)
-    lines = [styled((entry.label, "bold"))] + [styled("from ", (sources.shown(source or ""), "bright_blue"))] * bool(
-        source
-    )
-    images = outline.images
-    kinds = (
-        f"{image.target}" if image.kind == "cubin" else f"{image.kind.upper()} {image.target.short}" for image in images
-    )
-    lines.append(
-        styled(
-            entry.unit.error
-            or (f"Relocatable device code: {listed(kinds, 12)}" if images else "No relocatable device code.")
-        )
-    )
-    reasons = {skipped.why.value for skipped in analysis.result.skipped if skipped.entry.unit is entry.unit}
-    lines += [styled((f"nvlink passes over it: it {reason}.", "yellow")) for reason in sorted(reasons)]
-    lines += _problems(analysis, [entry]) + [
-        styled((f"module id {module_id}", "dim")) for module_id in outline.module_ids
+def _role(name: str, module: Module, device: DeviceView, has_rivals: bool) -> str:
+    symbol = module.code.symbols[name]
+    if not symbol.defined:
+        role = "uses it"
+    elif symbol.binding == "strong":
+        role = f"defines the {symbol.kind}"
+    else:
+        role = f"has a {symbol.binding} copy"
+    if symbol.size and symbol.kind != "kernel":
+        role += f", {symbol.size:,} bytes"
+    if symbol.binding == "weak" and has_rivals and module is device.winner(name):
+        role += ", which wins"
+    return role
+
+
+def of_object(analysis: Analysis, ref: ObjectRef) -> Detail:
+    unit, sources = analysis.simulation.unit(ref), analysis.analyzer.locator.files
+    lines = [styled((ref.label, "bold"))]
+    source = sources.source(ref)
+    if source:
+        lines.append(styled("from ", (sources.display_path(source), "bright_blue")))
+    if unit.error:
+        lines.append(styled(unit.error))
+    elif images := unit.outline.images:
+        lines.append(styled(f"Relocatable device code: {listed(map(_image_name, images), 12)}"))
+    else:
+        lines.append(styled("No relocatable device code."))
+    reasons = {skipped.reason.value for skipped in analysis.result.skipped if skipped.ref.unit_id == ref.unit_id}
+    lines += [styled((f"nvlink skips it: it {reason}.", "yellow")) for reason in sorted(reasons)]
+    lines += _problem_lines(analysis, [ref])
+    lines += [styled((f"module id {module_id}", "dim")) for module_id in unit.outline.module_ids]
+    return Detail("Object", lines, SourceLocation(source, 1) if source else None)
+
+
+def _image_name(image: Image) -> str:
+    return str(image.target) if image.kind == "cubin" else f"{image.kind.upper()} {image.target.short}"
+
+
+def of_input(analysis: Analysis, group: InputGroup) -> Detail:
+    if group.is_loose:
+        label = "Objects named on the line"
+    else:
+        label = group.objects[0].file_label if group.objects else group.spellings[0]
+    with_code = [ref for ref in group.objects if analysis.simulation.unit(ref).outline.modules]
+    lines = [
+        styled((label, "bold"), (f"  {group.state.value}", "yellow")),
+        styled(f"{counted(len(group.objects), 'object')}, {len(with_code)} with relocatable device code."),
     ]
-    return Detail("Object", lines, Place(source, 1) if source else None)
+    return Detail("Input", [*lines, *_problem_lines(analysis, group.objects)])
 
 
-def of_shelf(inventory: Inventory, shelf: Shelf) -> Detail:
-    with_code = sum(bool(entry.unit.outline.modules) for entry in shelf.entries)
-    label = (
-        "Objects named on the line"
-        if shelf.is_loose
-        else shelf.entries[0].file_label
-        if shelf.entries
-        else shelf.spellings[0]
-    )
-    lines = [styled((label, "bold"), (f"  {shelf.state}", "yellow"))]
-    lines.append(styled(f"{counted(len(shelf.entries), 'object')}, {with_code} with relocatable device code."))
-    return Detail("Input", lines + _problems(inventory.analysis, list(shelf.entries)))
-
-
-def _problems(analysis: Analysis, entries: list[Entry]) -> list[Text]:
-    units = {entry.unit for entry in entries}
-    findings = [
-        finding for finding in analysis.findings[:MOST_LINES] if any(entry.unit in units for entry in finding.entries)
-    ]
-    return [styled((headline(finding), STYLES[finding.label])) for finding in findings]
+def _problem_lines(analysis: Analysis, refs: Sequence[ObjectRef]) -> Iterator[Text]:
+    unit_ids = {ref.unit_id for ref in refs}
+    for finding in analysis.findings[:MOST_LINES]:
+        if any(ref.unit_id in unit_ids for ref in finding.objects):
+            yield styled((headline(finding), STYLE_OF_LABEL[finding.label]))
 
 
 def of_link(analysis: Analysis) -> Detail:
     result = analysis.result
-    lines = [styled(f"{summary.provenance(result)}."), styled(f"The verdict covers {summary.coverage(result)}.")]
-    if result.verdict is Verdict.LINKS:
-        next_steps = " x shows how to make the edits real, and v asks the real nvlink." * bool(result.edits)
-        lines.insert(0, styled((f"This link {'would pass' if result.edits else 'passes'}.", "bold green"), next_steps))
+    lines = []
+    if result.verdict is Verdict.LINKS and result.edits:
+        next_steps = " x shows how to make the edits real, and v asks the real nvlink."
+        lines.append(styled(("This link would pass.", "bold green"), next_steps))
+    elif result.verdict is Verdict.LINKS:
+        lines.append(styled(("This link passes.", "bold green")))
+    lines += [styled(f"{summary.provenance(result)}."), styled(f"The verdict covers {summary.coverage(result)}.")]
     commands = dict.fromkeys(" ".join(line.command) for line in result.plan.original.lines if line.command)
-    return Detail("Link", [*lines, *(styled((f"$ {command[:2000]}", "dim")) for command in commands)])
+    lines += [styled((f"$ {command[:_LONGEST_COMMAND]}", "dim")) for command in commands]
+    return Detail("Link", lines)
 
 
-def source_around(analysis: Analysis, place: Place, before: int, after: int) -> Text:
+def source_around(analysis: Analysis, location: SourceLocation, lines_before: int, lines_after: int) -> Detail:
     from rich.syntax import Syntax
 
-    lines = analysis.analyst.places.sources.text(place.path).split("\n")
-    first = max(0, place.line - 1 - before)
-    code = "\n".join(names.printable(line.rstrip().expandtabs(4)[:400]) for line in lines[first : place.line + after])
+    sources = analysis.analyzer.locator.files
+    first_number = max(1, location.line - lines_before)
+    source_lines = sources.text(location.path).split("\n")[first_number - 1 : location.line + lines_after]
+    code = "\n".join(names.printable(line.rstrip().expandtabs(4)[:_LONGEST_LINE]) for line in source_lines)
     coloured = Syntax("", "cuda", theme="ansi_dark", background_color="default").highlight(code).split("\n")
-    return stacked(
-        [
-            styled(
-                (
-                    f"{'›' if number == place.line else ' '}{number:>4} │ ",
-                    "bold red" if number == place.line else "dim",
-                ),
-                line,
-            )
-            for number, line in enumerate(coloured, first + 1)
-        ]
-    )
+    lines = []
+    for number, line in enumerate(coloured, first_number):
+        margin = (f"›{number:>4} │ ", "bold red") if number == location.line else (f" {number:>4} │ ", "dim")
+        lines.append(styled(margin, line))
+    return Detail(sources.display_path(location.path), [stacked(lines)], location)

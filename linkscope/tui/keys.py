@@ -2,85 +2,89 @@
 
 from __future__ import annotations
 
+from enum import Enum
 from typing import NamedTuple
+
+WHAT_IFS, TOOLS, VIEWS, LEARNING, GENERAL = GROUPS = "What-ifs", "Tools", "Views", "Lessons", "General"
 
 
 class Key(NamedTuple):
-    keys: str  # Textual's names, the first of them shown
-    action: str
+    group: str
+    names: str  # Textual's, with commas between them
     label: str
     help: str
-    footer: int = 0  # the lower, the sooner it gets a place in the footer; 0 for none
+    footer_rank: int | None = None  # the lower, the sooner it gets a place in the footer
     shown_as: str = ""
-    arguments: tuple[str, ...] = ()
 
     @property
     def shown(self) -> str:
-        return self.shown_as or self.keys.partition(",")[0]
+        return self.shown_as or self.names
+
+
+class Action(Enum):
+    """`actions/table.py` has the function for each."""
+
+    DROP = Key(WHAT_IFS, "d", "drop", "Leave out the object or library", 1)
+    MOVE_UP = Key(WHAT_IFS, "K", "move up", "Move the input one place earlier")
+    MOVE_DOWN = Key(WHAT_IFS, "J", "move", "Move the input one place later", 1)
+    INLINE = Key(WHAT_IFS, "i", "inline", "Make the symbol inline", 1)
+    WEAK = Key(WHAT_IFS, "w", "weak", "Make the symbol weak, and always kept", 1)
+    STATIC = Key(WHAT_IFS, "s", "static", "Give each file a private copy of the symbol", 5)
+    ADD = Key(WHAT_IFS, "a", "add", "Add a library or object of the build", 2)
+    TARGETS = Key(WHAT_IFS, "A", "targets", "Link for other targets")
+    DEVICE_LINK = Key(WHAT_IFS, "L", "device link", "Add a missing device link, or redo a stale one")
+    RELEASE = Key(WHAT_IFS, "T", "release", "Link with another release's rules")
+    UNDO = Key(WHAT_IFS, "u", "undo", "Undo the last edit", 1)
+    REDO = Key(WHAT_IFS, "U", "redo", "Redo it", 6)
+    RESET = Key(WHAT_IFS, "R", "reset", "Undo every edit", 8)
+
+    FIXES = Key(TOOLS, "f", "fixes", "Search for fixes, and apply one", 1)
+    VERIFY = Key(TOOLS, "v", "verify", "Run the real nvlink on the what-if; again to cancel", 5)
+    EXPORT = Key(TOOLS, "x", "export", "Show the patch and the commands that make the what-if real", 5)
+    EDIT = Key(TOOLS, "e", "edit", "Open the source in $EDITOR", 7)
+    SOURCE = Key(TOOLS, "S", "source", "Read the source here")
+    COPY = Key(TOOLS, "y", "copy", "Copy the detail, or write it to a file", 7)
+    STEP_THROUGH = Key(TOOLS, "n", "step through", "Play the link input by input", 6)
+    OTHER_LINK = Key(TOOLS, "o", "other link", "Switch to another link of the build")
+    RELOAD = Key(TOOLS, "r", "reload", "Read the changed files again")
+
+    NEXT_PANE = Key(VIEWS, "tab", "pane", "Go to the next pane", 4, "Tab")
+    PREVIOUS_PANE = Key(VIEWS, "shift+tab", "pane back", "Go to the previous pane", shown_as="Shift+Tab")
+    GO_IN = Key(
+        VIEWS, "enter", "go in", "Go into the row; on a symbol, jump to an object that has it", shown_as="Enter"
+    )
+    BACK = Key(VIEWS, "escape", "back", "Clear the filter, or go back out", shown_as="Esc")
+    FILTER = Key(VIEWS, "slash", "filter", "Filter symbols, or objects, by mangled or readable name", 5, "/")
+    PROBLEMS_ONLY = Key(VIEWS, "p", "problems only", "Show only what has a problem", 6)
+    NEXT_TARGET = Key(VIEWS, "t", "target", "Look at one target after another, then all", 8)
+    MANGLED = Key(VIEWS, "m", "mangled", "Show mangled names, and the whole name in the detail", 7)
+    ZOOM = Key(VIEWS, "z", "zoom", "Give the pane the whole screen", 8)
+    COLOURS = Key(VIEWS, "C", "colours", "Change between dark, light and the terminal's own colours")
+
+    LESSONS = Key(LEARNING, "l", "lessons", "List the lessons")
+    HINT = Key(LEARNING, "h", "hint", "Show the lesson's next hint")
+    CONTINUE = Key(LEARNING, "c", "continue", "Answer the lesson's question, or go on to its next step")
+
+    PALETTE = Key(GENERAL, "colon,ctrl+p", "palette", "Pick any action by name; also Ctrl+P", 9, ":")
+    HELP = Key(GENERAL, "question_mark", "help", "Show the keys and what the signs mean", -1, "?")
+    SUSPEND = Key(GENERAL, "ctrl+z", "suspend", "Suspend to the shell", shown_as="Ctrl+Z")
+    QUIT = Key(GENERAL, "q", "quit", "Quit, and print the command that restores the edits; also Ctrl+C", 3)
 
     @property
-    def in_footer(self) -> str:
-        return (
-            "/".join(key.shown for key in reversed(ALL) if key.action == "move")
-            if self.action == "move"
-            else self.shown
-        )
+    def key(self) -> Key:
+        return self.value
+
+    @property
+    def shown_in_footer(self) -> str:
+        """The two ways to move share one place."""
+        if self is Action.MOVE_DOWN:
+            return f"{self.key.shown}/{Action.MOVE_UP.key.shown}"
+        return self.key.shown
 
 
-WHAT_IFS = (
-    Key("d", "drop", "drop", "Leave out the object or library", 1),
-    Key("K", "move", "move up", "Move the input one place earlier", arguments=("before",)),
-    Key("J", "move", "move", "Move the input one place later", 1, arguments=("after",)),
-    Key("i", "rewrite", "inline", "Make the symbol inline", 1, arguments=("inline",)),
-    Key("w", "rewrite", "weak", "Make the symbol weak, and always kept", 1, arguments=("weak",)),
-    Key("s", "rewrite", "static", "Give each file a private copy of the symbol", 5, arguments=("static",)),
-    Key("a", "add", "add", "Add a library or object of the build", 2),
-    Key("A", "arch", "targets", "Link for other targets"),
-    Key("L", "device_link", "device link", "Add a missing device link, or redo a stale one"),
-    Key("T", "toolkit", "release", "Link with another release's rules"),
-    Key("u", "undo", "undo", "Undo the last edit", 1),
-    Key("U", "redo", "redo", "Redo it", 6),
-    Key("R", "reset", "reset", "Undo every edit", 8),
-)
-TOOLS = (
-    Key("f", "fixes", "fixes", "Search for fixes, and apply one", 1),
-    Key("v", "verify", "verify", "Run the real nvlink on the what-if; again to cancel", 5),
-    Key("x", "export", "export", "Show the patch and the commands that make the what-if real", 5),
-    Key("e", "edit", "edit", "Open the source in $EDITOR", 7),
-    Key("S", "source", "source", "Read the source here"),
-    Key("y", "copy", "copy", "Copy the detail, or write it to a file", 7),
-    Key("n", "replay", "step through", "Play the link input by input", 6),
-    Key("o", "other_link", "other link", "Switch to another link of the build"),
-    Key("r", "reload", "reload", "Read the changed files again"),
-)
-VIEWS = (
-    Key("tab", "focus_next", "pane", "Go to the next pane", 4, "Tab"),
-    Key("shift+tab", "focus_previous", "pane back", "Go to the previous pane", 0, "Shift+Tab"),
-    Key("enter", "enter", "go in", "Go into the row; on a symbol, jump to an object that has it", 0, "Enter"),
-    Key("escape", "back", "back", "Clear the filter, or go back out", 0, "Esc"),
-    Key("slash", "filter", "filter", "Filter symbols, or objects, by mangled or readable name", 5, "/"),
-    Key("p", "problems_only", "problems only", "Show only what has a problem", 6),
-    Key("t", "next_target", "target", "Look at one target after another, then all", 8),
-    Key("m", "mangled", "mangled", "Show mangled names, and the whole name in the detail", 7),
-    Key("z", "zoom", "zoom", "Give the pane the whole screen", 8),
-    Key("C", "colours", "colours", "Change between dark, light and the terminal's own colours"),
-)
-LEARNING = (
-    Key("l", "lessons", "lessons", "List the lessons"),
-    Key("h", "hint", "hint", "Show the lesson's next hint"),
-    Key("c", "carry_on", "continue", "Answer the lesson's question, or go on to its next step"),
-)
-GENERAL = (
-    Key("colon,ctrl+p", "palette", "palette", "Pick any action by name; also Ctrl+P", 9, ":"),
-    Key("question_mark", "help", "help", "Show the keys and what the signs mean", -1, "?"),
-    Key("ctrl+z", "suspend", "suspend", "Suspend to the shell", 0, "Ctrl+Z"),
-    Key("q", "quit", "quit", "Quit, and print the command that restores the edits; also Ctrl+C", 3),
-)
-GROUPS = {"What-ifs": WHAT_IFS, "Tools": TOOLS, "Views": VIEWS, "Lessons": LEARNING, "General": GENERAL}
-ALL = [key for group in GROUPS.values() for key in group]
-BY_NAME = {name: key for key in ALL for name in key.keys.split(",")}
+ACTION_OF_KEY = {name: action for action in Action for name in action.key.names.split(",")}
 
 
 def markdown() -> str:
-    rows = [f"| `{key.shown}` | {key.help} |" for key in ALL]
+    rows = [f"| `{action.key.shown}` | {action.key.help} |" for action in Action]
     return "\n".join(["| Key | Does |", "|---|---|", *rows, ""])

@@ -1,143 +1,182 @@
-"""The link on screen and the history of its edits. Everything here runs on the thinker's thread."""
+"""The link on screen and the history of its edits. Every method runs on the link thread."""
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Callable, Sequence
 from itertools import filterfalse
-from typing import NamedTuple
 
-from linkscope.diagnose.analysis import Analysis, Analyst
-from linkscope.diagnose.changes import Change, change_between
-from linkscope.diagnose.headlines import own_symbols
-from linkscope.diagnose.inventory import Inventory, own_modules, symbols_in
+from linkscope.diagnose.analysis import Analysis, Analyzer
+from linkscope.diagnose.fixes.effects import Effect, effect_of_edit
+from linkscope.diagnose.inventory import take_inventory
+from linkscope.diagnose.symbol_lists import TargetSymbols, symbols_in
+from linkscope.diagnose.wording import user_symbols
 from linkscope.errors import LinkScopeError
-from linkscope.link.edits import Edit
-from linkscope.link.model import Module, Verdict
+from linkscope.link.device.view import Module
+from linkscope.model.edits import Add, Edit
 from linkscope.model.links import Link
-from linkscope.report.summary import flags
+from linkscope.model.results import Verdict
+from linkscope.report.summary import flag_words, flags
 from linkscope.store.store import Store
-from linkscope.workspace import Request, Workspace, urgency
+from linkscope.toolchain.machine import this_machine
+from linkscope.tui.snapshot import EditStep, Snapshot
+from linkscope.workspace import Request, Workspace, open_workspace, urgency
 
 
-class Move(NamedTuple):
-    """What one key did, and one undo takes back."""
-
-    title: str
-    edits: tuple[Edit, ...]
-
-
-class View(NamedTuple):
-    """All that the screen needs of one state."""
-
-    inventory: Inventory
-    moves: tuple[Move, ...]
-    symbols: Sequence[str]  # those with a problem now or earlier come first
-    change: Change | None = None
-
-    @property
-    def analysis(self) -> Analysis:
-        return self.inventory.analysis
+def open_session(request: Request, store: Store, on_link: Callable[[str], object]) -> Session:
+    """On the first link that fails. With edits, all links are looked at, since the edits may concern any."""
+    workspace = open_workspace(request, store)
+    most_urgent: Analysis | None = None
+    for analysis in workspace.analyses():
+        on_link(analysis.result.link.name)
+        if not most_urgent or urgency(analysis) > urgency(most_urgent):
+            most_urgent = analysis
+        if analysis.errors and not request.edits:
+            break
+    assert most_urgent
+    return Session(workspace, most_urgent)
 
 
 class Session:
-    def __init__(self, request: Request, store: Store, on_link: Callable[[str], None]) -> None:
-        self.store = store
-        self.workspace = Workspace(request, store)
-        best: Analysis | None = None
-        for analysis in self.workspace.analyses():
-            on_link(analysis.result.link.name)
-            best = max(best or analysis, analysis, key=urgency)
-            if analysis.errors and not request.edits:
-                break
-        assert best
-        stored = len(self.workspace.stored_edits) if self.workspace.lesson else 0
-        self._fixed = best.result.edits[:stored]  # a lesson's own, which cannot be undone
-        self._start(
-            best.analyst, [Move(flags([edit]).removeprefix("--"), (edit,)) for edit in best.result.edits[stored:]], best
-        )
+    def __init__(self, workspace: Workspace, analysis: Analysis) -> None:
+        self.workspace = workspace
+        self.start_folder = this_machine().current_folder
+        self._lesson_edits = workspace.stored_edits if workspace.lesson else ()  # which cannot be undone
+        self._undone: list[EditStep] = []
+        self._symbol_list = _SymbolList()
+        users_edits = analysis.result.edits[len(self._lesson_edits) :]
+        history = [EditStep(flags([edit]).removeprefix("--"), (edit,)) for edit in users_edits]
+        self.snapshot = self._take_snapshot(analysis, history, effect=None)
 
-    def _start(self, analyst: Analyst, moves: list[Move], analysis: Analysis | None = None) -> View:
-        self.analyst, self.moves = analyst, moves
-        self.undone: list[Move] = []
-        self._notable: dict[str, None] = {}
-        self._symbols: tuple[list[Module], list[str]] = ([], [])
-        self._listed: list[str] = []
-        self.view = self._view(analysis or analyst.analyse(self._edits(moves)), None)
-        return self.view
+    @property
+    def _analysis(self) -> Analysis:
+        return self.snapshot.for_link_thread
 
-    def _edits(self, moves: Sequence[Move]) -> tuple[Edit, ...]:
-        return (*self._fixed, *(edit for move in moves for edit in move.edits))
+    def apply(self, step: EditStep) -> Snapshot:
+        return self._go_to([*self.snapshot.history, step], undone=[])
 
-    def _view(self, analysis: Analysis, change: Change | None) -> View:
-        inventory, modules = Inventory(analysis), own_modules(analysis)
-        if not set(modules).issubset(self._symbols[0]):
-            self._symbols, self._listed = (modules, symbols_in(modules)), []
-        troubled = (
-            symbol for finding in analysis.findings for symbol in own_symbols(finding) if symbol in inventory.by_symbol
-        )
-        notable, known = self._notable, len(self._notable)
-        notable.update(dict.fromkeys((*troubled, *analysis.result.plan.rewrites.get(None, ()))))
-        if len(notable) != known or not self._listed:  # the list can have a million names, so most views share it
-            self._listed = [*notable, *filterfalse(notable.__contains__, self._symbols[1])]
-        return View(inventory, tuple(self.moves), self._listed, change)
-
-    def _go_to(self, moves: list[Move], undone: list[Move]) -> View:
-        analysis = self.analyst.analyse(self._edits(moves))
-        self.moves, self.undone = moves, undone
-        self.view = self._view(analysis, change_between(self.view.analysis, analysis))
-        return self.view
-
-    def apply(self, move: Move) -> View:
-        return self._go_to([*self.moves, move], [])
-
-    def undo(self, count: int = 1) -> View:
-        if not self.moves:
+    def undo(self, count: int = 1) -> Snapshot:
+        history = self.snapshot.history
+        if not history:
             raise LinkScopeError("There is no edit to undo.")
-        return self._go_to(self.moves[:-count], self.moves[-count:] + self.undone)
+        return self._go_to(history[:-count], undone=[*history[-count:], *self._undone])
 
-    def redo(self) -> View:
-        if not self.undone:
+    def redo(self) -> Snapshot:
+        if not self._undone:
             raise LinkScopeError("There is no undone edit to redo.")
-        return self._go_to(self.moves + self.undone[:1], self.undone[1:])
+        step, *still_undone = self._undone
+        history = self.snapshot.history
+        return self._go_to([*history, self._checked(step, history, self._analysis.analyzer)], still_undone)
 
     def verdict_of(self, link: Link) -> Verdict | None:
-        """None for a link that has no CUDA in it."""
-        analyst = self.analyst if link is self.analyst.link else Analyst(link, self.store)
-        return analyst.simulator.simulate().verdict if analyst.simulator.involves_cuda() else None
+        """Without edits. None for a link that has no CUDA in it."""
+        analyzer = self._analysis.analyzer
+        if link is not analyzer.link:
+            analyzer = Analyzer(link, self.workspace.store)
+        return analyzer.simulator.simulate().verdict if analyzer.simulator.involves_cuda() else None
 
-    def switch(self, link: Link) -> View:
-        """The edits that concern the other link too come along."""
-        analyst = Analyst(link, self.store)
-        return self._start(analyst, self._applicable(analyst))
+    def switch_to(self, link: Link) -> Snapshot:
+        """The edits come along. Those that do not concern this link wait."""
+        analyzer = Analyzer(link, self.workspace.store)
+        history: list[EditStep] = []
+        for step in self.snapshot.history:
+            history.append(self._checked(step, history, analyzer))
+        analysis = analyzer.analyze(self._active_edits(history))
+        self._symbol_list = _SymbolList()
+        self.snapshot = self._take_snapshot(analysis, history, effect=None)
+        return self.snapshot
 
-    def reload(self) -> tuple[View, int]:
-        changed = self.store.refresh()
+    def reload(self) -> tuple[Snapshot, int]:
+        """Also returns how many files have changed."""
         if not self.workspace.is_pack:
-            self.workspace = Workspace(self.workspace.request._replace(edits=()), self.store)
-        links = self.workspace.links
-        return self.switch(next((link for link in links if link.name == self.analyst.link.name), links[0])), len(
-            changed
+            self._return_to_start_folder()
+        changed = self.workspace.store.refresh()
+        if not self.workspace.is_pack:
+            self.workspace = open_workspace(self.workspace.request._replace(edits=()), self.workspace.store)
+        links, name = self.workspace.links, self.snapshot.result.link.name
+        return self.switch_to(next((link for link in links if link.name == name), links[0])), len(changed)
+
+    def _return_to_start_folder(self) -> None:
+        """If a clean build has removed the folder and made it again, this process is still in the removed one."""
+        try:
+            os.chdir(self.start_folder)
+        except FileNotFoundError:
+            raise LinkScopeError(f"{self.start_folder} is gone. Press r again when it has been rebuilt.") from None
+
+    def restoring_command(self, reopening_words: Sequence[str]) -> str:
+        """Empty if there is nothing to restore, or if no command line could do it."""
+        request, stored = self.workspace.request, self.workspace.stored_edits
+        edits = (*self._lesson_edits, *(edit for step in self.snapshot.history for edit in step.edits))
+        if edits == stored or edits[: len(stored)] != stored or request.lesson_step:
+            return ""
+        words = ["linkscope", *reopening_words]
+        if len(self.workspace.links) > 1:
+            words += ["--link", self.snapshot.result.link.name]
+        words += flag_words(edits[len(stored) :])
+        if request.command:
+            words += ["--", *request.command]
+        return shlex.join(words)
+
+    def _active_edits(self, history: Sequence[EditStep]) -> tuple[Edit, ...]:
+        return (*self._lesson_edits, *(edit for step in history if not step.is_waiting for edit in step.edits))
+
+    def _checked(self, step: EditStep, earlier: Sequence[EditStep], analyzer: Analyzer) -> EditStep:
+        """The step, marked as waiting if it cannot apply after the earlier ones."""
+        edits_before = self._active_edits(earlier)
+        try:
+            after = analyzer.analyze((*edits_before, *step.edits))
+        except LinkScopeError:
+            return step._replace(is_waiting=True)
+        # If the build has since been given the library for real, adding it again could only clash.
+        is_addition = isinstance(step.edits[0], Add)
+        is_redundant = is_addition and len(after.errors) > len(analyzer.analyze(edits_before).errors)
+        return step._replace(is_waiting=is_redundant)
+
+    def _go_to(self, history: Sequence[EditStep], undone: list[EditStep]) -> Snapshot:
+        analysis = self._analysis.analyzer.analyze(self._active_edits(history))
+        has_effect = analysis.result.edits != self._analysis.result.edits
+        effect = effect_of_edit(self._analysis, analysis) if has_effect else None
+        self.snapshot = self._take_snapshot(analysis, history, effect)
+        self._undone = undone
+        return self.snapshot
+
+    def _take_snapshot(self, analysis: Analysis, history: Sequence[EditStep], effect: Effect | None) -> Snapshot:
+        return Snapshot(
+            analysis.result,
+            tuple(analysis.findings),
+            take_inventory(analysis),
+            targets=tuple(map(TargetSymbols.of, analysis.simulation.devices)),
+            symbols=self._symbol_list.for_analysis(analysis),
+            history=tuple(history),
+            link_count=len(self.workspace.links),
+            effect=effect,
+            for_link_thread=analysis,
         )
 
-    def _applicable(self, analyst: Analyst) -> list[Move]:
-        """An edit that names nothing any more, or that has been made for real, is left behind."""
-        kept: list[Move] = []
-        for move in self.moves:
-            try:
-                errors = analyst.analyse(self._edits([*kept, move])).errors
-            except LinkScopeError:
-                continue
-            is_addition = move.edits[0].action == "add"
-            is_added_already = is_addition and len(errors) > len(analyst.analyse(self._edits(kept)).errors)
-            kept += [move] * (not is_added_already)
-        return kept
 
-    def restoring_command(self, prefix: Sequence[str]) -> str:
-        request, stored = self.workspace.request, self.workspace.stored_edits
-        edits = self._edits(self.moves)
-        if edits == stored or edits[: len(stored)] != stored or request.step:
-            return ""
-        link = ["--link", self.analyst.link.name] * (len(self.workspace.links) > 1)
-        words = [shlex.join(["linkscope", *prefix, *link]), flags(edits[len(stored) :])]
-        return " ".join([*words, shlex.join(["--", *request.command])] if request.command else words)
+class _SymbolList:
+    """The list can have a million names, so it is made again only when an edit brings in a module or a problem."""
+
+    def __init__(self) -> None:
+        self._modules: set[Module] = set()
+        self._all: list[str] = []
+        self._notable: dict[str, None] = {}  # with a problem or an edit, now or earlier, so that rows do not jump
+        self._listed: tuple[str, ...] = ()
+
+    def for_analysis(self, analysis: Analysis) -> tuple[str, ...]:
+        all_modules = (module for device in analysis.simulation.devices for module in device.modules)
+        modules = [module.original for module in all_modules if not module.obj.is_device_runtime]
+        has_new_modules = not self._modules.issuperset(modules)
+        if has_new_modules:
+            self._modules, self._all = set(modules), symbols_in(modules)
+
+        notable_count = len(self._notable)
+        for finding in analysis.findings:
+            if finding.is_problem:
+                self._notable.update(dict.fromkeys(user_symbols(finding)))
+        self._notable.update(dict.fromkeys(analysis.result.plan.rewrites.everywhere))
+
+        if has_new_modules or len(self._notable) != notable_count:
+            self._listed = (*self._notable, *filterfalse(self._notable.__contains__, self._all))
+        return self._listed

@@ -11,7 +11,7 @@ from contextlib import suppress
 def survive(data, folder):
     """Read and link these bytes. Nothing but a FormatError may come of it, and damage must not pass as LINKS."""
     from linkscope.errors import FormatError
-    from linkscope.link.model import Verdict
+    from linkscope.model.results import Verdict
     from linkscope.store.store import Store, Unit
     from tests.formats.samples import read_everything
     from tests.toolkit import simulator_for
@@ -35,7 +35,7 @@ if __name__ == "__main__":
     import atheris
 
     with atheris.instrument_imports(include=["linkscope.formats", "linkscope.link"]):
-        import linkscope.link.simulate  # noqa: F401
+        import linkscope.link.simulator  # noqa: F401
 
     atheris.Setup(sys.argv, lambda data: survive(data, None))
     atheris.Fuzz()

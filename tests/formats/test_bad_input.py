@@ -12,7 +12,7 @@ import pytest
 from linkscope.errors import FormatError
 from linkscope.formats.cuda import fatbin
 from linkscope.formats.elf import Elf
-from linkscope.link.model import Verdict
+from linkscope.model.results import Verdict
 from linkscope.store.store import Store
 from tests.formats.samples import folder, image_of, unit_of
 from tests.toolkit import ROOT, run, simulator_for

@@ -7,9 +7,10 @@ from functools import cache
 import pytest
 
 from linkscope.formats import names
-from linkscope.link.edits import Edit
-from linkscope.link.model import Kind, Verdict
+from linkscope.model.edits import parse_edit
+from linkscope.model.faults.symbols import MultipleDefinition
 from linkscope.model.links import Driver
+from linkscope.model.results import Verdict
 from linkscope.report.nvlink import nvlink_lines
 from tests.formats.samples import PARTNER, folder, image_of, toolkit_root, unit_of
 from tests.toolkit import built, diagnostics, run, simulator_for
@@ -120,7 +121,7 @@ def test_aarch64_hosts():
     listed = re.findall(r" [TDRB] (\S+)", run("aarch64-linux-gnu-nm partner.o", where).stdout)
     assert sorted(arm.host_symbols().strong) == sorted(listed)
     result = simulator_for("nvcc -dlink -arch=sm_80 partner.o copy.o", where).simulate()
-    assert result.first_error.kind is Kind.MULTIPLE_DEFINITION
+    assert result.first_error.kind is MultipleDefinition.kind
 
 
 _CLANG_LINKS = [
@@ -174,7 +175,7 @@ def duplicates(where, inputs, tmp_path, edits=(), real_inputs=None):
     line = f"{LLD_LINK} /dll /noentry /force:unresolved /demangle:no /out:{tmp_path}/out.dll"
     real = run(f"{line} {real_inputs or inputs}", where, check=False)
     result = simulator_for(f"{line} {inputs}", where).simulate(edits)
-    ours = {fault.symbol for fault in result.faults if fault.kind is Kind.MULTIPLE_DEFINITION}
+    ours = {fault.symbol for fault in result.faults if fault.kind is MultipleDefinition.kind}
     assert ours == set(re.findall(r"duplicate symbol: (\S+)", real.stdout))
     assert result.verdict is (Verdict.FAILS if real.returncode else Verdict.LINKS), real.stdout
     return ours
@@ -199,7 +200,7 @@ def test_host_twins_on_windows(windows, inputs, clashes, tmp_path):
 
 @needs_clang
 def test_inline_mends_host_twins_on_windows(windows, tmp_path):
-    edits = [Edit("inline", "?clamp@@YAMM@Z")]
+    edits = [parse_edit("inline", "?clamp@@YAMM@Z")]
     assert not duplicates(windows, "a.obj b.obj copy.obj", tmp_path, edits, "inline_a.obj inline_b.obj copy.obj")
 
 
@@ -208,7 +209,7 @@ def test_inline_mends_host_twins_on_windows(windows, tmp_path):
 def test_device_collisions_on_windows(windows, other):
     simulator = simulator_for(f"nvcc -dlink -arch=sm_80 a.obj {other}", windows)
     assert [(fault.kind, names.readable(fault.symbol)) for fault in simulator.simulate().faults] == [
-        (Kind.MULTIPLE_DEFINITION, "clamp(float)")
+        (MultipleDefinition.kind, "clamp(float)")
     ]
-    assert simulator.simulate([Edit("inline", "clamp")]).verdict is Verdict.LINKS
+    assert simulator.simulate([parse_edit("inline", "clamp")]).verdict is Verdict.LINKS
     assert (windows / other).read_bytes().startswith(b"\0\0\xff\xff") == (other == "big.obj")

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from linkscope.formats.facts import DeviceCode
 from linkscope.formats.tables import strings_at
-from linkscope.link.cycles import Recursion, reaching_cycles
-from linkscope.link.model import Verdict
+from linkscope.link.device.cycles import RecursionIndex, reaching_cycles
+from linkscope.model.results import Verdict
 from tests.formats.fuzz import survive
 from tests.formats.samples import folder
 
@@ -55,9 +55,9 @@ _NAMES = st.sampled_from("abcdefghijklmnop")
 @settings(seeded, max_examples=200)
 @given(st.lists(st.dictionaries(_NAMES, st.lists(_NAMES, min_size=1, max_size=2), max_size=4), max_size=5))
 def test_recursion_found_step_by_step_equals_that_found_at_once(graphs):
-    recursion, edges = Recursion(), {}
+    recursion, edges = RecursionIndex(), {}
     for graph in graphs:
-        recursion.include(DeviceCode({}, graph))
+        recursion.add(DeviceCode({}, graph))
         for caller, callees in graph.items():
             edges.setdefault(caller, []).extend(callees)
         assert recursion.names == reaching_cycles(edges)

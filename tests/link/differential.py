@@ -10,8 +10,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from linkscope.errors import LinkScopeError
-from linkscope.link.edits import Edit
-from linkscope.link.model import Verdict
+from linkscope.model.doubts import MayBeInlinedAway
+from linkscope.model.edits import parse_edit
+from linkscope.model.results import Verdict
 from linkscope.report.nvlink import nvlink_lines
 from tests.link.pool import EDITED, SPELLINGS, Pool
 from tests.toolkit import diagnostics, run, simulator_for
@@ -81,19 +82,19 @@ def make_trial(pool, chance):
     for action in chance.sample(["drop", "move", "add", "arch", "rewrite"], chance.choice([0, 1, 1, 2])):
         own = _named_once(edited)
         if action == "drop" and own and sum(not name.startswith("-l") for name in edited) > 1:
-            edits.append(Edit("drop", name := chance.choice(own)))
+            edits.append(parse_edit("drop", name := chance.choice(own)))
             edited.remove(name)
         elif action == "move" and len(own) > 1:
             (moved, anchor), side = chance.sample(own, 2), chance.choice(["before", "after"])
-            edits.append(Edit("move", f"{moved}:{side}:{anchor}"))
+            edits.append(parse_edit("move", f"{moved}:{side}:{anchor}"))
             edited.remove(moved)
             edited.insert(edited.index(anchor) + (side == "after"), moved)
         elif action == "add":
-            edits.append(Edit("add", name := chance.choice(sorted(pool.sources))))
+            edits.append(parse_edit("add", name := chance.choice(sorted(pool.sources))))
             edited.append(name)
         elif action == "arch":
             edited_arches = chance.choice(_ARCHES)
-            edits.append(Edit("arch", ",".join(edited_arches)))
+            edits.append(parse_edit("arch", ",".join(edited_arches)))
         elif action == "rewrite":
             folder = chance.choice(sorted(SPELLINGS))
     if folder != "base":
@@ -103,7 +104,9 @@ def make_trial(pool, chance):
                 return make_trial(pool, chance)
             for member in pool.archives.get(holder, [holder] * (holder in pool.sources)):
                 where = holder if holder == member else f"{holder}:{member}"
-                edits += [Edit(folder, f"{name}@{where}") for name in EDITED if name in pool.sources[member].strong]
+                edits += [
+                    parse_edit(folder, f"{name}@{where}") for name in EDITED if name in pool.sources[member].strong
+                ]
     return Trial(line(inputs, arches), edits, line(edited, edited_arches), folder)
 
 
@@ -120,7 +123,7 @@ def judge(pool, trial):
         assert "no symbol is called" in str(error), (trial, error)
         return "refused", ""
     fresh = simulator_for(trial.line, pool.folder / "base").simulate(trial.edits)
-    assert repr(fresh.faults) == repr(result.faults), f"what an earlier simulation left changed the result: {trial}"
+    assert fresh.faults == result.faults, f"what an earlier simulation left changed the result: {trial}"
     expected, predicted = diagnostics(real.stdout), diagnostics("\n".join(nvlink_lines(result)))
     flags = " ".join(word for edit in trial.edits for word in edit.flag)
     report = "\n".join(
@@ -129,7 +132,8 @@ def judge(pool, trial):
         + [f"  ours only: {line}" for line in predicted if line not in expected]
     )
     if result.verdict is Verdict.UNKNOWN:
-        return "optimiser" if "optimiser" in result.doubts[0].reason else "unknown", f"{report}\n  {result.doubts[0]}"
+        outcome = "optimiser" if isinstance(result.doubts[0], MayBeInlinedAway) else "unknown"
+        return outcome, f"{report}\n  {result.doubts[0]}"
     if bool(real.returncode) != (result.verdict is Verdict.FAILS):
         return "WRONG", f"{report}\n  real: {real.stdout[-400:]}\n  ours: {result.first_error}"
     return "exact" if expected == predicted else "verdict", report

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from linkscope.link.edits import Edit
-from linkscope.link.model import Verdict
+from linkscope.model.edits import parse_edit
+from linkscope.model.results import Verdict
 from tests.toolkit import built, run, simulator_for
 
 FORMS = {
@@ -73,7 +73,7 @@ def test_the_host_link_is_predicted(linker, tmp_path):
         real = run(line([inputs[0], *(one for one in inputs[1:] if one != dropped)]), folder, check=False)
         verdict = (
             simulator_for(line(inputs), folder)
-            .simulate([Edit("drop", dropped)] if dropped and dropped != inputs[0] else [])
+            .simulate([parse_edit("drop", dropped)] if dropped and dropped != inputs[0] else [])
             .verdict
         )
         fails = bool(real.returncode)

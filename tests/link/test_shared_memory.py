@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from linkscope.link.shared_memory import shared_faults
+from linkscope.link.device.shared_memory import check_shared_memory
 from tests.toolkit import built, run, simulator_for
 
 UNITS, FUNCTIONS = 8, 6
@@ -49,6 +49,6 @@ def test_each_kernel_gets_the_size_that_nvlink_reports(seed, units, tmp_path):
     line = "nvcc -dlink -arch=sm_80 " + " ".join(f"u{unit}.o" for unit in chosen)
     printed = run(f"{line} -Xnvlink -v -o {tmp_path}/out.o", units).stdout
     expected = {name: int(size) for name, size in re.findall(r"for '(_Z2k\w+)':\n.*?(\d+) bytes smem", printed)}
-    graph = simulator_for(line, units).simulate().runs[0].graph
-    assert {fault.symbol: fault.values[0] for fault in shared_faults(graph, limit=0)} == expected
+    graph = simulator_for(line, units).simulate_with_views().devices[0]._graph
+    assert {fault.symbol: fault.used for fault in check_shared_memory(graph, limit=0)} == expected
     assert expected

@@ -2,7 +2,7 @@
 
 import pytest
 
-from linkscope.link.model import Verdict
+from linkscope.model.results import Verdict
 from linkscope.toolchain.releases import neighbours
 from tests.toolkit import built_once, release, run, simulator_for
 

@@ -2,9 +2,9 @@
 
 import zipfile
 
-from linkscope.link.simulate import Simulator
+from linkscope.link.simulator import Simulator
 from linkscope.packs.reader import open_pack
-from linkscope.packs.writer import as_edits, write_pack
+from linkscope.packs.writer import write_pack
 from linkscope.report.nvlink import nvlink_lines
 from linkscope.store.store import Store
 from linkscope.targets import find_links
@@ -41,12 +41,12 @@ def packed(build, line, edits=(), **options):
 
 def simulate(path, more=()):
     pack = open_pack(path, store := Store())
-    return Simulator(pack.link, store).simulate([*as_edits(pack.edits), *more])
+    return Simulator(pack.link, store).simulate([*pack.edits, *more])
 
 
 def findings(result):
-    faults = [(fault.kind, fault.symbol, [entry.label for entry in fault.entries]) for fault in result.faults]
-    skipped = [(one.why, one.entry.label) for one in result.skipped]
+    faults = [(fault.kind, fault.symbol, [ref.label for ref in fault.objects]) for fault in result.faults]
+    skipped = [(one.reason, one.ref.label) for one in result.skipped]
     return result.verdicts, faults, skipped, [doubt.reason for doubt in result.doubts], nvlink_lines(result)
 
 

@@ -9,14 +9,14 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from linkscope import demo
-from linkscope.diagnose.analysis import Analyst
+from linkscope.diagnose.analysis import Analyzer
 from linkscope.errors import LinkScopeError
 from linkscope.formats.cuda import fatbin
-from linkscope.link.model import Verdict
-from linkscope.link.simulate import Simulator
+from linkscope.link.simulator import Simulator
+from linkscope.model.edits import Add, MakeInline
+from linkscope.model.results import Verdict
 from linkscope.packs.lesson import read_lesson
 from linkscope.packs.reader import open_pack
-from linkscope.packs.writer import as_edits
 from linkscope.report.nvlink import nvlink_lines
 from linkscope.store.store import Store
 from scripts.build_demo import LESSONS, PROGRAM, PROJECT, build_lesson, build_tide, link_of, sources_in
@@ -33,7 +33,7 @@ COMPLAINTS = {
     "weak-copy": [""],
     "one-target": ["Multiple definition of '_Z8warp_sumi' in 'energy.o', first defined in 'main.o' (target: sm_75)"],
 }
-TIDE_EDITS = as_edits([("inline", "tide::minmod"), ("add", "libturbulence.a")])
+TIDE_EDITS = (MakeInline(symbol="tide::minmod"), Add(input="libturbulence.a"))
 
 
 def recipe(folder):
@@ -62,7 +62,7 @@ def simulator_of(path):
 
 def is_sound(path, edits):
     store = Store()
-    return Analyst(open_pack(path, store).link, store).analyse(as_edits(edits)).is_sound
+    return Analyzer(open_pack(path, store).link, store).analyze(edits).links_without_risk
 
 
 def outcome(result):
@@ -92,14 +92,14 @@ def test_a_lesson_fails_and_is_mended_as_it_says(name, tmp_path):
         bundled = simulator_of(step.pack or demo.path_of(name))
         assert fresh.simulate().verdict is (Verdict.FAILS if complaint else Verdict.LINKS)
         assert diagnostics("\n".join(nvlink_lines(fresh.simulate()))) == diagnostics(before.stdout)
-        for edits in map(as_edits, ((), step.edits, step.edits + step.solution)):
+        for edits in ((), step.edits, step.edits + step.solution):
             assert outcome(bundled.simulate(edits)) == outcome(fresh.simulate(edits))
 
         assert Simulator(link_of(builds / "after", program), Store()).simulate().verdict is Verdict.LINKS
         start = step.pack or demo.path_of(name)
         assert not is_sound(start, step.edits)
         assert is_sound(step.question.mended if step.question else start, step.edits + step.solution)
-        assert not {action for action, _ in step.solution}.intersection(step.forbidden)
+        assert not set(map(type, step.solution)).intersection(step.forbidden)
 
 
 def test_the_wrong_weak_copy_really_wins(tmp_path):
@@ -158,7 +158,7 @@ def contents(pack):
     with zipfile.ZipFile(pack) as archive:
         yield from map(archive.read, archive.namelist())
     opened = open_pack(pack, store := Store())
-    for entry in Simulator(opened.link, store).files.own_entries(opened.link):
+    for entry in Simulator(opened.link, store).files.own_objects(opened.link):
         outline = entry.unit.outline
         for image in (image for images in (*outline.modules, outline.finished) for image in images):
             yield entry.unit.read(lambda region, image=image: fatbin.payload(region, image))

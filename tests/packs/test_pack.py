@@ -12,12 +12,12 @@ from pathlib import Path
 import pytest
 
 from linkscope.errors import LinkScopeError
-from linkscope.link.edits import Edit
-from linkscope.link.model import Verdict
-from linkscope.link.simulate import Simulator
+from linkscope.link.simulator import Simulator
+from linkscope.model.edits import parse_edit
+from linkscope.model.results import Verdict
 from linkscope.packs import zip_file
 from linkscope.packs.reader import open_pack
-from linkscope.packs.writer import as_edits, write_pack
+from linkscope.packs.writer import write_pack
 from linkscope.report.nvlink import nvlink_lines
 from linkscope.store.small_files import is_pack
 from linkscope.store.store import Store
@@ -40,16 +40,16 @@ def rewritten(change, **more):
     [
         ("main.o lib/libscale.a libhard.a libsoft.a -Llib -lscale", [], Verdict.LINKS),
         ("main.o libsoft.a libcopy.a", [], Verdict.FAILS),
-        ("main.o libsoft.a libcopy.a", [Edit("drop", "libcopy.a:scale.o")], Verdict.LINKS),
+        ("main.o libsoft.a libcopy.a", [parse_edit("drop", "libcopy.a:scale.o")], Verdict.LINKS),
         ("main.o libthin.a", [], Verdict.LINKS),
         ("main.o lib/libfar.a", [], Verdict.FAILS),
         ("main.o lib/libabsolute.a -dlink", [], Verdict.FAILS),
         ("main.o -Llib -Lhiding -lscale", [], Verdict.FAILS),
-        ("main.o", [Edit("add", "secret project/libcopy.a")], Verdict.LINKS),
-        ("main.o -Llib", [Edit("add", "-lscale")], Verdict.LINKS),
+        ("main.o", [parse_edit("add", "secret project/libcopy.a")], Verdict.LINKS),
+        ("main.o -Llib", [parse_edit("add", "-lscale")], Verdict.LINKS),
         ("main.o launch.o scale.o", [], Verdict.LINKS),
         ("main.o launch.o scale.o -cudadevrt none", [], Verdict.FAILS),
-        ("main.o scale.o -cudart none", [Edit("device-link")], Verdict.FAILS),
+        ("main.o scale.o -cudart none", [parse_edit("device-link")], Verdict.FAILS),
         ("main.o cut.o", [], Verdict.UNKNOWN),
         ("main.o scale.o absent.o", [], Verdict.FAILS),
         ("main.o scale.o -fPIC", [], Verdict.FAILS),
@@ -65,17 +65,17 @@ def test_a_pack_gives_the_same_findings_without_build_or_toolkit(build, monkeypa
     if "absolute" not in line:
         assert findings(result) == findings(original)
     assert nvlink_lines(result) == nvlink_lines(original)
-    assert all(entry.unit.path.startswith(os.path.realpath(tempfile.gettempdir())) for entry in result.entries)
+    assert all(ref.unit_id.file.startswith(os.path.realpath(tempfile.gettempdir())) for ref in result.device_objects)
 
 
 def test_the_manifest_names_no_folder_of_this_machine(build):
     shutil.copy(build / "libcopy.a", outside := build.parent / "liboutside.a")
     words = [f"{build}/main.o", f"-L{build}/lib", "-lscale", str(outside), "-Xlinker", f"-rpath={build.parent}/x"]
-    write_pack("p.zip", link_in(build, *words, "-o", f"{build}/app"), [Edit("drop", str(outside))], Store())
+    write_pack("p.zip", link_in(build, *words, "-o", f"{build}/app"), [parse_edit("drop", str(outside))], Store())
     manifest = entries("p.zip")["manifest.json"].decode()
     assert not re.search(r'secret|pytest|[\s"=,]/|-L/', manifest)
     assert simulate("p.zip").verdict is Verdict.LINKS
-    assert simulate("p.zip").entries[0].label == "main.o"
+    assert simulate("p.zip").device_objects[0].label == "main.o"
 
 
 def test_libraries_are_described_and_sources_come_only_on_request(build):
@@ -98,7 +98,7 @@ def test_the_records_come_along_with_the_products_that_could_mend_the_link(build
     assert Path(records.headers_of(main)[0]).read_text() == SOURCES["scale.cuh"]
     names = set(map(os.path.basename, records.products()))
     assert "libscale.a" in names and not names & {"host.o", "launch.o"}
-    assert simulate(path, [Edit("add", "libscale.a")]).verdict is Verdict.LINKS
+    assert simulate(path, [parse_edit("add", "libscale.a")]).verdict is Verdict.LINKS
 
 
 def test_a_pack_can_be_packed_again(build):
@@ -108,7 +108,7 @@ def test_a_pack_can_be_packed_again(build):
 
 
 def test_what_the_summary_lacks_is_unknown_rather_than_guessed(build):
-    result = simulate(packed(build, "main.o launch.o scale.o"), [Edit("arch", "86")])
+    result = simulate(packed(build, "main.o launch.o scale.o"), [parse_edit("arch", "86")])
     assert result.verdict is Verdict.UNKNOWN
     assert "no summary of its code for sm_86" in result.doubts[0].reason
 
@@ -129,12 +129,12 @@ def test_a_pack_of_version_1_still_opens():
     assert is_pack(VERSION_1) and not is_pack(__file__) and not is_pack(os.path.dirname(__file__))
     pack = open_pack(VERSION_1, store := Store())
     simulator = Simulator(pack.link, store)
-    assert pack.edits == (("drop", "libcopy.a"),)
+    assert pack.edits == (parse_edit("drop", "libcopy.a"),)
     assert nvlink_lines(simulator.simulate())[0] == (
         "nvlink error   : Multiple definition of '_Z5scalei' in 'libcopy.a:scale.o', "
         "first defined in 'libsoft.a:scale.o'"
     )
-    assert simulator.simulate(as_edits(pack.edits)).verdict is Verdict.LINKS
+    assert simulator.simulate(pack.edits).verdict is Verdict.LINKS
 
 
 @pytest.mark.parametrize(
@@ -220,7 +220,7 @@ def test_a_name_that_is_not_utf_8_survives(build):
     name = os.fsdecode(b"caf\xe9.o")
     os.rename(build / "scale.o", build / name)
     result = simulate(packed(build, f"main.o {name}"))
-    assert result.verdict is Verdict.LINKS and result.entries[1].label == name
+    assert result.verdict is Verdict.LINKS and result.device_objects[1].label == name
 
 
 @pytest.mark.parametrize("bug", [KeyError, ValueError, TypeError])

@@ -9,13 +9,13 @@ import pytest
 
 from linkscope.builds.commands.context import Context
 from linkscope.builds.commands.scripts import links_in
-from linkscope.link.edits import Edit
-from linkscope.link.simulate import Simulator
+from linkscope.link.simulator import Simulator
+from linkscope.model.edits import parse_edit
 from linkscope.model.links import Standing
 from linkscope.packs.allowed_text import allowed_text
 from linkscope.packs.reader import open_pack
 from linkscope.packs.writer import write_pack
-from linkscope.report.build_changes import corrected_commands
+from linkscope.report.corrected_commands import corrected_commands
 from linkscope.store.store import Store
 from linkscope.targets import find_links
 from tests.packs.helpers import VERSION_1, entries, packed, simulate
@@ -104,13 +104,13 @@ def test_a_builds_line_that_cannot_be_read_is_not_quoted(build, word):
 @pytest.mark.parametrize(
     "edit",
     [
-        Edit("drop", "../outside-hush/libcopy.a"),
-        Edit("drop", "outside-hush/libcopy.a"),
-        Edit("drop", "outside-hush/libcopy.a:scale.o"),
-        Edit("drop", "../absent-hush/x.o"),
-        Edit("move", "main.o:after:../outside-hush/libcopy.a#1"),
-        Edit("static", "scale@../outside-hush/libcopy.a:scale.o"),
-        Edit("add", "../outside-hush/libcopy.a"),
+        parse_edit("drop", "../outside-hush/libcopy.a"),
+        parse_edit("drop", "outside-hush/libcopy.a"),
+        parse_edit("drop", "outside-hush/libcopy.a:scale.o"),
+        parse_edit("drop", "../absent-hush/x.o"),
+        parse_edit("move", "main.o:after:../outside-hush/libcopy.a#1"),
+        parse_edit("static", "scale@../outside-hush/libcopy.a:scale.o"),
+        parse_edit("add", "../outside-hush/libcopy.a"),
     ],
 )
 def test_an_edit_names_no_folder(build, edit):
@@ -182,7 +182,9 @@ def test_options_that_decide_whether_main_is_missing_keep_their_effect(build, co
 
 def test_a_packed_command_can_still_be_corrected(build):
     path = packed(build, "-DKEY=hush main.o -Xlinker -rpath,/hush libcopy.a scale.o -o app")
-    assert corrected_commands(simulate(path, [Edit("drop", "libcopy.a")])) == ["nvcc -arch=sm_80 main.o scale.o -o app"]
+    assert corrected_commands(simulate(path, [parse_edit("drop", "libcopy.a")])) == [
+        "nvcc -arch=sm_80 main.o scale.o -o app"
+    ]
 
 
 @pytest.mark.parametrize(

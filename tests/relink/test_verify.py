@@ -8,10 +8,10 @@ import time
 
 import pytest
 
-from linkscope.link.edits import Edit
-from linkscope.link.model import Verdict
-from linkscope.link.simulate import Simulator
+from linkscope.link.simulator import Simulator
+from linkscope.model.edits import parse_edit
 from linkscope.model.links import Standing, Toolkit
+from linkscope.model.results import Verdict
 from linkscope.packs.reader import open_pack
 from linkscope.packs.writer import write_pack
 from linkscope.relink.verify import verify
@@ -32,7 +32,7 @@ SOURCES = {
     "caller.cu": "__device__ int idle();\n__global__ void use(int *p) { *p = idle(); }\nvoid u() { use<<<1, 1>>>(0); }",
 }
 NEWEST = 100 if release() >= (12, 8) else 90
-MEND = [Edit("inline", "twice"), Edit("inline", "idle"), Edit("inline", "count")]
+MEND = [parse_edit("inline", "twice"), parse_edit("inline", "idle"), parse_edit("inline", "count")]
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +49,7 @@ def folder():
 
 
 def simulate(folder, inputs, edits=(), arch="-arch=sm_80"):
-    return simulator_for(f"nvcc -dlink {arch} {inputs}", folder).simulate(edits)
+    return simulator_for(f"nvcc -dlink {arch} {inputs}", folder).simulate_with_views(edits)
 
 
 def files_in(folder):
@@ -64,10 +64,10 @@ def program(path, script):
 
 def test_a_failure_comes_back_with_the_builds_own_labels_and_leaves_no_file(folder, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    result, before = simulate(folder, f"./a.o -L{folder} -lb"), files_in(folder)
-    real = verify(result)
+    simulation, before = simulate(folder, f"./a.o -L{folder} -lb"), files_in(folder)
+    real = verify(simulation)
     assert (real.agrees, real.passed) == (True, False)
-    assert list(real.lines) == nvlink_lines(result)
+    assert list(real.lines) == nvlink_lines(simulation.result)
     assert {"./a.o", f"-L{folder}", "-lb"} <= {*real.command}
     assert files_in(folder) == before
     assert not list(tmp_path.iterdir())
@@ -84,50 +84,50 @@ def test_inline_is_tried_on_patched_cubins_and_ptx(folder, arch, other):
 @pytest.mark.parametrize(
     ("inputs", "edits", "undefined"),
     [
-        ("a.o b.o", [Edit("static", name) for name in ("twice", "idle", "count")], None),
-        ("a.o b.o", [Edit("weak", name) for name in ("twice", "idle", "count")], "absent"),
+        ("a.o b.o", [parse_edit("static", name) for name in ("twice", "idle", "count")], None),
+        ("a.o b.o", [parse_edit("weak", name) for name in ("twice", "idle", "count")], "absent"),
         ("a.o b.o caller.o", MEND, "_Z4idlev"),
-        ("caller.o", [Edit("static", "use")], "_Z4idlev"),
+        ("caller.o", [parse_edit("static", "use")], "_Z4idlev"),
     ],
 )
 def test_each_rewrite_has_its_own_effect(folder, inputs, edits, undefined):
-    result = simulate(folder, inputs, edits)
-    real = verify(result)
+    simulation = simulate(folder, inputs, edits)
+    real = verify(simulation)
     assert (real.agrees, real.passed) == (True, not undefined)
-    assert list(real.lines) == nvlink_lines(result)
+    assert list(real.lines) == nvlink_lines(simulation.result)
     assert not undefined or f"Undefined reference to '{undefined}'" in real.lines[0]
 
 
 @pytest.mark.parametrize("member", ["libb.a:b_with_a_long_name.o", "libthin.a:b.o"])
 def test_a_dropped_member_is_left_out(folder, member):
-    result = simulate(folder, f"caller.o {member.partition(':')[0]}", [Edit("drop", member)])
-    assert verify(result).lines == ("nvlink error   : Undefined reference to '_Z4idlev' in 'caller.o'",)
+    simulation = simulate(folder, f"caller.o {member.partition(':')[0]}", [parse_edit("drop", member)])
+    assert verify(simulation).lines == ("nvlink error   : Undefined reference to '_Z4idlev' in 'caller.o'",)
 
 
 def test_every_target_is_run(folder):
-    real = verify(simulate(folder, "caller.o", [Edit("arch", f"80,{NEWEST}")]))
+    real = verify(simulate(folder, "caller.o", [parse_edit("arch", f"80,{NEWEST}")]))
     assert [line.rpartition("target: ")[2] for line in real.lines] == ["sm_80)", f"sm_{NEWEST})"]
 
 
 def test_another_release_is_named_and_can_disagree(folder):
-    result = simulate(folder, "libb.a libb.a", [Edit("inline", "idle"), Edit("toolkit", "9.0")])
-    real = verify(result)
-    assert (result.verdict, real.agrees, real.passed) == (Verdict.FAILS, False, True)
+    simulation = simulate(folder, "libb.a libb.a", [parse_edit("inline", "idle"), parse_edit("toolkit", "9.0")])
+    real = verify(simulation)
+    assert (simulation.result.verdict, real.agrees, real.passed) == (Verdict.FAILS, False, True)
     assert "disagrees" in real.remark and "CUDA 9.0" in real.remark
 
 
 def test_an_unknown_gets_the_real_answer(folder):
     link = simulator_for("nvcc -dlink -arch=sm_80 caller.o later.o", folder).link
-    result = Simulator(link._replace(standing=Standing.DISCOVERED), Store()).simulate()
-    real = verify(result)
-    assert result.verdict is Verdict.UNKNOWN
+    simulation = Simulator(link._replace(standing=Standing.DISCOVERED), Store()).simulate_with_views()
+    real = verify(simulation)
+    assert simulation.result.verdict is Verdict.UNKNOWN
     assert (real.agrees, real.passed) == (True, False)
     assert "could not tell" in real.remark and "'later.o'" in real.lines[0]
 
 
 def test_lto_code_is_run_as_it_is_but_not_patched(folder):
     assert verify(simulate(folder, "-dlto opaque.o")).lines
-    real = verify(simulate(folder, "-dlto opaque.o a.o", [Edit("weak", "twice")]))
+    real = verify(simulate(folder, "-dlto opaque.o a.o", [parse_edit("weak", "twice")]))
     assert real.agrees is None and "cannot be patched" in real.remark
 
 
@@ -135,7 +135,7 @@ def test_a_pack_is_verified_with_this_machines_runtime(folder, tmp_path):
     link = simulator_for("nvcc -arch=sm_80 a.o libb.a -lcudart_static", folder).link
     write_pack(str(tmp_path / "p.zip"), link, [], Store())
     pack = open_pack(str(tmp_path / "p.zip"), store := Store())
-    assert verify(Simulator(pack.link, store).simulate(MEND))[:2] == (True, True)
+    assert verify(Simulator(pack.link, store).simulate_with_views(MEND))[:2] == (True, True)
 
 
 def test_without_a_toolkit_it_says_so_and_runs_no_program_that_the_build_names(folder, tmp_path, monkeypatch):
@@ -144,43 +144,49 @@ def test_without_a_toolkit_it_says_so_and_runs_no_program_that_the_build_names(f
     link = simulator_for("nvcc -dlink -arch=sm_80 a.o", folder).link
     link = link._replace(standing=Standing.DISCOVERED, toolkit=Toolkit(release(), "", str(nvcc)))
     monkeypatch.setenv("PATH", str(tmp_path / "empty"))
-    real = verify(Simulator(link, Store()).simulate())
+    real = verify(Simulator(link, Store()).simulate_with_views())
     assert real.agrees is None and "no nvcc on PATH" in real.remark
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_host_link_alone_has_nothing_to_verify(folder):
-    assert verify(simulator_for("g++ a.o", folder).simulate()).agrees is None
+    assert verify(simulator_for("g++ a.o", folder).simulate_with_views()).agrees is None
 
 
 def test_a_file_that_changed_is_not_passed_off_as_the_simulated_one(folder, tmp_path):
     shutil.copy(folder / "a.o", tmp_path)
-    result = simulate(tmp_path, "a.o")
+    simulation = simulate(tmp_path, "a.o")
     shutil.copy(folder / "caller.o", tmp_path / "a.o")
-    assert "has changed" in verify(result).remark
+    assert "has changed" in verify(simulation).remark
+
+
+def with_nvcc_from_path(simulation):
+    plan = simulation.result.plan
+    plan = plan._replace(original=plan.link._replace(toolkit=Toolkit()))
+    return simulation._replace(result=simulation.result._replace(plan=plan))
 
 
 def test_cancelling_stops_a_running_nvlink(folder, tmp_path, monkeypatch):
-    result, cancel, started = simulate(folder, "a.o"), threading.Event(), tmp_path / "started"
+    simulation, cancel, started = simulate(folder, "a.o"), threading.Event(), tmp_path / "started"
     os.mkfifo(started)
     program(tmp_path / "nvcc", "")
     program(tmp_path / "nvlink", f"echo $$ >{started}; exec sleep 60")
-    result = result._replace(plan=result.plan._replace(original=result.link._replace(toolkit=Toolkit())))
+    simulation = with_nvcc_from_path(simulation)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     pids = []
     threading.Thread(target=lambda: (pids.append(int(started.read_text())), cancel.set()), daemon=True).start()
     begun = time.monotonic()
-    assert verify(result, cancel).remark == "Not verified: cancelled."
+    assert verify(simulation, cancel).remark == "Not verified: cancelled."
     assert time.monotonic() - begun < 30
     assert not os.path.exists(f"/proc/{pids[0]}")
 
 
-def with_nvlink(script, result, tmp_path, monkeypatch):
+def with_nvlink(script, simulation, tmp_path, monkeypatch):
     """Verify with a script in place of nvlink."""
     program(tmp_path / "nvcc", "")
     program(tmp_path / "nvlink", script)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
-    return verify(result._replace(plan=result.plan._replace(original=result.link._replace(toolkit=Toolkit()))))
+    return verify(with_nvcc_from_path(simulation))
 
 
 @pytest.mark.parametrize(
@@ -201,13 +207,13 @@ def test_an_nvlink_that_could_not_finish_gives_no_verdict(script, reason, folder
 
 @pytest.mark.parametrize("limit", ["-f 0", *(f"-v {kilobytes}" for kilobytes in range(20_000, 70_000, 5_000))])
 def test_the_real_nvlink_under_a_limit_never_disagrees(limit, folder, tmp_path, monkeypatch):
-    result = simulate(folder, "a.o b.o", MEND, "-arch=sm_75")
-    script = f'ulimit -c 0; ulimit {limit}; exec {verify(result).command[0]} "$@"'
-    real = with_nvlink(script, result, tmp_path, monkeypatch)
+    simulation = simulate(folder, "a.o b.o", MEND, "-arch=sm_75")
+    script = f'ulimit -c 0; ulimit {limit}; exec {verify(simulation).command[0]} "$@"'
+    real = with_nvlink(script, simulation, tmp_path, monkeypatch)
     assert real.agrees is None or (real.passed and limit != "-f 0")
 
 
 def test_the_crash_that_was_predicted_is_a_verdict():
     crashing = case.load("limit-constant-compaction-crashes")
-    real = verify(simulator_for(crashing.command, crashing.folder).simulate())
+    real = verify(simulator_for(crashing.command, crashing.folder).simulate_with_views())
     assert (real.agrees, real.passed) == (True, False)

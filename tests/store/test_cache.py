@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from linkscope.builds.commands.parse import parse_command
-from linkscope.link.model import Verdict
-from linkscope.link.simulate import Simulator
+from linkscope.link.simulator import Simulator
+from linkscope.model.results import Verdict
 from linkscope.store import cache, disk, files, unit, workers
 from linkscope.store.store import Store
 from tests.formats.samples import folder, image_of, read_everything, unit_of
@@ -138,7 +138,11 @@ def test_refresh_forgets_only_what_changed(work):
 @pytest.mark.parametrize("python", [sys.executable, shutil.which("false"), "/nowhere"])
 def test_other_processes_read_the_same_or_are_done_without(work, monkeypatch, python):
     delivers = python == sys.executable
-    expected = [module.code for run in simulator(work, Store(jobs=1)).simulate().runs for module in run.table.modules]
+    expected = [
+        module.code
+        for device in simulator(work, Store(jobs=1)).simulate_with_views().devices
+        for module in device.modules
+    ]
     monkeypatch.setattr(workers, "_BYTES_WORTH_A_PROCESS", 1)
     monkeypatch.setattr(workers, "_usable_cores", lambda: 2)
     monkeypatch.setattr(sys, "executable", python)
@@ -149,15 +153,17 @@ def test_other_processes_read_the_same_or_are_done_without(work, monkeypatch, py
     opened, progress = Store(jobs=2), []
     opened.on_progress = lambda *step: progress.append(step)
     with ThreadPoolExecutor(1) as thread:
-        result = thread.submit(simulator(work, opened).simulate).result()
-    assert [module.code for run in result.runs for module in run.table.modules] == expected
+        result = thread.submit(simulator(work, opened).simulate_with_views).result()
+    assert [module.code for device in result.devices for module in device.modules] == expected
     assert progress == [("default.o", 1, 2), ("partner.o", 2, 2)] * delivers
 
 
 @pytest.mark.parametrize("may_start", [True, False])
 def test_threads_read_the_same_or_are_done_without(work, monkeypatch, may_start):
     def codes(store):
-        return [module.code for run in simulator(work, store).simulate().runs for module in run.table.modules]
+        return [
+            module.code for device in simulator(work, store).simulate_with_views().devices for module in device.modules
+        ]
 
     def refuse(thread):
         raise RuntimeError("can't start new thread")

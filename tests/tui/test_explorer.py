@@ -1,12 +1,22 @@
 import asyncio
+import inspect
 import shutil
+import threading
 
 import pytest
 from textual.events import Key
 
 from linkscope import demo
+from linkscope.diagnose.source.files import SourceFiles
+from linkscope.link.device.symbol_table import SymbolTable
+from linkscope.link.device.view import DeviceView
+from linkscope.link.host.view import HostView
+from linkscope.link.inputs import InputFiles
+from linkscope.store.unit import Unit
 from linkscope.tui import keys
-from linkscope.tui.dialogs import Picker
+from linkscope.tui.actions.table import HANDLERS
+from linkscope.tui.keys import Action
+from linkscope.tui.widgets.dialogs import Picker
 from tests.link import case
 from tests.toolkit import ROOT, built, run
 from tests.tui.driver import explorer
@@ -41,18 +51,18 @@ async def test_each_target_has_a_column_under_its_heading():
         columns = [heading.index(number) for number in ("75", "86")]
         assert [[row[column : column + 2] for column in columns] for row in (both, one)] == [["*2", "*2"], [" ·", "*u"]]
         await screen.press("t")
-        assert "86" not in screen.lines[1] and len(screen.board.problems.items) == 1
+        assert "86" not in screen.lines[1] and len(screen.main.problems.items) == 1
 
 
 async def test_choosing_in_one_pane_narrows_the_next_and_a_symbol_leads_back():
     async with explorer() as screen:
-        browser = screen.board.browser
+        panes = screen.main.panes
         await screen.press("tab", "tab", "j", "j")
-        assert [entry.name for entry in browser.objects.items[1:]] == ["flux.cu.o", "riemann.cu.o"]
+        assert [entry.name for entry in panes.objects.items[1:]] == ["flux.cu.o", "riemann.cu.o"]
         await screen.press("enter", "j", "enter")
         assert "compute_fluxes" in screen.text and "wave_speed" not in screen.text
         await screen.press("enter", "down", "enter")
-        assert (browser.objects.current.name, browser.symbols.current) == ("riemann.cu.o", "_ZN4tide6minmodEff")
+        assert (panes.objects.current.name, panes.symbols.current) == ("riemann.cu.o", "_ZN4tide6minmodEff")
 
 
 @pytest.mark.parametrize("query", ["tide::minmod(float", "6minmodEff", "MINMOD"])
@@ -60,16 +70,16 @@ async def test_the_filter_matches_readable_and_mangled_names(query):
     async with explorer() as screen:
         await screen.pilot.press("/", *query, "enter")
         await screen.settle()
-        assert screen.board.browser.symbols.items == ["_ZN4tide6minmodEff"] and "No edits" in screen.text
+        assert screen.main.panes.symbols.items == ["_ZN4tide6minmodEff"] and "No edits" in screen.text
         await screen.press("escape", "p", "m")
-        assert len(screen.board.browser.symbols.items) == 2 and "_ZN7physics9viscosityEf" in screen.text
+        assert len(screen.main.panes.symbols.items) == 2 and "_ZN7physics9viscosityEf" in screen.text
 
 
 async def test_a_move_that_changes_nothing_says_why_and_a_drop_says_what_broke():
     async with explorer() as screen:
         await screen.press("tab", "tab", "j", "j", "J")
         assert "No change: nvlink takes every member of every archive" in screen.prose
-        assert screen.board.browser.archives.current.spellings == ("libflux.a",)
+        assert screen.main.panes.archives.current.spellings == ("libflux.a",)
         await screen.press("j", "d")
         assert "Broke: undefined reference" in screen.prose and "dropped" in screen.text
 
@@ -123,28 +133,49 @@ async def test_an_action_that_does_not_apply_says_why(key, reason):
         assert reason in screen.prose
 
 
-async def test_every_key_works_in_every_pane():
-    async with explorer() as screen:
+def test_every_action_has_a_function():
+    assert set(HANDLERS) == set(Action)
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+async def test_every_key_works_in_every_pane_and_only_the_link_thread_asks_the_simulator(size, monkeypatch):
+    askers = set()
+
+    def watched(method):
+        def call(*arguments, **options):
+            askers.add(threading.current_thread())
+            return method(*arguments, **options)
+
+        return call
+
+    for owner in (DeviceView, HostView, InputFiles, SourceFiles, SymbolTable, Unit):
+        for name, member in list(vars(owner).items()):
+            if inspect.isfunction(member):
+                monkeypatch.setattr(owner, name, watched(member))
+
+    left_out = (Action.QUIT, Action.SUSPEND, Action.VERIFY, Action.BACK, Action.NEXT_PANE, Action.PREVIOUS_PANE)
+    async with explorer(size=size) as screen:
         for _ in range(4):
-            for key in keys.ALL:
-                if key.action not in ("quit", "suspend", "verify", "back", "focus_next", "focus_previous", "enter"):
-                    await screen.press(key.keys.partition(",")[0])
-                    while screen.app.screen is not screen.board or screen.board.filter.display:
+            for action in Action:
+                if action not in (*left_out, Action.GO_IN):
+                    await screen.press(action.key.names.partition(",")[0])
+                    while screen.app.screen is not screen.main or screen.main.filter.display:
                         await screen.press("escape")
-            await screen.press("tab")
+            await screen.press("tab", "j")
         assert screen.app.is_running and screen.verdict == "FAILS"
+    assert len(askers) == 1 and threading.main_thread() not in askers
 
 
 async def test_zoom_and_resize_keep_the_place():
     async with explorer() as screen:
         await screen.press("shift+tab", "G", "z")
-        symbol = screen.board.browser.symbols.current
+        symbol = screen.main.panes.symbols.current
         assert "Archives" not in screen.text and "reflect_walls" in screen.text
         await screen.press("z")
         for size in ((200, 50), (60, 16)):
             await screen.pilot.resize_terminal(*size)
             await screen.settle()
-            assert screen.board.browser.symbols.current == symbol and "reflect_walls" in screen.text
+            assert screen.main.panes.symbols.current == symbol and "reflect_walls" in screen.text
 
 
 async def test_names_from_a_build_stay_text():
@@ -161,7 +192,7 @@ async def test_reload_reads_a_rebuilt_object_and_keeps_the_edits(tmp_path):
     folder = shutil.copytree(failing.folder, tmp_path / "build")
     async with explorer(folder, command=" ".join(failing.command)) as screen:
         await screen.press("i")
-        other = "cross" if "cross" in screen.board.problems.current.symbol else "norm"
+        other = "cross" if "cross" in screen.main.problems.current.symbol else "norm"
         run(f"sed -i 's/__device__ float {other}/inline &/' geo.cuh; nvcc -dc -arch=sm_80 a.cu b.cu", folder)
         await screen.press("r")
         assert screen.verdict == "LINKS" and "Read 2 changed files" in screen.text and "1 edit:" in screen.text
@@ -169,15 +200,15 @@ async def test_reload_reads_a_rebuilt_object_and_keeps_the_edits(tmp_path):
 
 async def test_reload_keeps_the_place_in_every_pane():
     async with explorer() as screen:
-        browser = screen.board.browser
+        panes = screen.main.panes
 
         def place():
-            return browser.archives.current.spellings, browser.objects.cursor, browser.symbols.current
+            return panes.archives.current.spellings, panes.objects.cursor, panes.symbols.current
 
         await screen.press("tab", "tab", "j", "j", "enter", "j", "j", "enter", "j")
         before = place()
         await screen.press("r")
-        assert place() == before and browser.objects.current.name == "riemann.cu.o"
+        assert place() == before and panes.objects.current.name == "riemann.cu.o"
 
 
 async def test_the_failing_link_of_several_opens_first_and_others_can_be_chosen():
@@ -227,7 +258,7 @@ async def test_each_lesson_can_be_finished_from_the_keyboard(name):
             assert "Hint 1 of" in screen.text and "Goal reached" not in screen.text
             await screen.press(*solution)
             assert "Goal reached" in screen.prose and screen.verdict == "LINKS"
-            assert screen.app.course.step.explanation[:40] in screen.prose
+            assert screen.app.lesson.step.explanation[:40] in screen.prose
             await screen.press("c")
         assert "Lessons" in screen.text
 
@@ -250,7 +281,7 @@ async def test_enter_typed_ahead_waits_until_the_dialog_has_its_rows(monkeypatch
         fill(picker)
 
     monkeypatch.setattr(Picker, "on_mount", fill_late)
-    monkeypatch.setattr("linkscope.tui.typeahead.PATIENCE", 30)
+    monkeypatch.setattr("linkscope.tui.type_ahead.LONGEST_WAIT", 30)
     async with explorer() as screen:
         for key in ("i", "a", "enter"):
             screen.app.type_ahead.keys.put_nowait(Key(key, None))

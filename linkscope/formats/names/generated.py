@@ -76,3 +76,12 @@ def module_origin(module_id: str) -> str:
     """The part of an id that stays when its source is compiled again: a hash of the source's path, and its name."""
     source = module_source(module_id)
     return module_id[:_HASH_LENGTH] + source if source else module_id
+
+
+def is_launch_stub(symbol: str) -> bool:
+    """Whether this is the host function that nvcc makes to launch a kernel, in either mangling."""
+    return "__device_stub__" in symbol
+
+
+def is_device_runtime_registration(symbol: str) -> bool:
+    return is_registration(symbol) and "cuda_device_runtime" in symbol

@@ -1,0 +1,89 @@
+"""Whether two compiled copies of a definition could have come from one source text."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+from linkscope.errors import FormatError
+from linkscope.formats.facts import Image
+from linkscope.link.device.view import Module
+
+SAME_PTX = "their PTX is the same"
+
+
+def body_checksum(module: Module, name: str) -> int | None:
+    return _checksum_in(module.image, module, name, module.rewritten)
+
+
+def _checksum_in(image: Image, module: Module, name: str, asked_next: Iterable[str]) -> int | None:
+    """The names that will be asked for next are read in the same pass."""
+    with suppress(FormatError):
+        return module.obj.unit.body(image, name, filter(module.original.code.symbols.__contains__, asked_next))
+    return None
+
+
+def ptx_image(module: Module) -> Image | None:
+    """The PTX that the module was compiled from, or else any PTX of its object."""
+    images = [image for images in module.obj.unit.outline.modules[:1] for image in images if image.kind == "ptx"]
+    same_target = [image for image in images if image.target.number == module.code.virtual]
+    return next(iter(same_target or images), None)
+
+
+def reason_for_data_difference(one: Module, other: Module) -> str:
+    def origin(module: Module) -> tuple[str, int, int]:
+        return module.image.kind, module.code.release, module.image.target.major
+
+    return "" if origin(one) == origin(other) else "they come from different compilers or targets"
+
+
+def reason_for_difference(one: Module, other: Module, name: str, asked_next: Collection[str] = ()) -> str:
+    """Why one source could have given these two different bodies; empty if nothing explains it."""
+    one_ptx, other_ptx = ptx_image(one), ptx_image(other)
+    if one_ptx and other_ptx:
+        checksum = _checksum_in(one_ptx, one, name, asked_next)
+        if checksum is not None and checksum == _checksum_in(other_ptx, other, name, asked_next):
+            return SAME_PTX
+    else:
+        one_ptx = other_ptx = None  # one file's PTX alone tells nothing
+
+    if one.image.debug != other.image.debug:
+        return "one was compiled with -G"
+    if _target_of(one) != _target_of(other):
+        return "they were compiled for different targets"
+    if one.code.release != other.code.release:
+        return "they were compiled by different releases"
+    if _options(one, one_ptx) != _options(other, other_ptx):
+        return "they were compiled with different options"
+    if not one_ptx and (_has_capped_caller(one, name) or _has_capped_caller(other, name)):
+        return "a caller's register limit shaped one of them"
+    if _defines_a_callee_of(one, other, name) or _defines_a_callee_of(other, one, name):
+        return "one file could inline a function that the other only declares"
+    return ""
+
+
+def _target_of(module: Module) -> tuple[object, ...]:
+    return module.image.kind, module.image.target, module.code.virtual
+
+
+def _options(module: Module, ptx: Image | None) -> tuple[object, ...]:
+    """Fast math and -fmad show only in the PTX. With PTX to compare, the other options of ptxas explain nothing."""
+    options = module.code.options.replace("-lineinfo", "").split()
+    if ptx:
+        with suppress(FormatError):
+            return "-fmad" in options, *module.obj.unit.math_marks(ptx)
+    return tuple(options)
+
+
+def _has_capped_caller(module: Module, name: str) -> bool:
+    callers = [name]
+    for callee in callers:
+        callers += [caller for caller in module.original.callers.get(callee, ()) if caller not in callers]
+    return any(caller in module.code.register_caps for caller in callers)
+
+
+def _defines_a_callee_of(one: Module, other: Module, name: str) -> bool:
+    """Whether `one` defines a function that the other's copy calls and only declares."""
+    one_code, other_code = one.original.code, other.original.code
+    declared = [callee for callee in other_code.calls.get(name, ()) if not other_code.symbols[callee].defined]
+    return any(callee in one_code.symbols and one_code.symbols[callee].defined for callee in declared)

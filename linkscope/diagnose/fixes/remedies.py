@@ -1,0 +1,99 @@
+"""The remedies for each cause."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from linkscope.diagnose.analysis import Analysis
+from linkscope.diagnose.fixes.drops import drop_remedies
+from linkscope.diagnose.fixes.remedy import Remedy, Safety, object_in_edit
+from linkscope.diagnose.fixes.source_edits import remedies_for_separate_files, source_edit
+from linkscope.formats import names
+from linkscope.link.runtime_libraries import DEVICE_RUNTIME, is_runtime
+from linkscope.link.simulation import Simulation
+from linkscope.model import causes
+from linkscope.model.doubts import MayBeInlinedAway
+from linkscope.model.edits import Add, Drop, MakeStatic, MakeWeak, Move, RunDeviceLink, SetTargets
+from linkscope.model.faults.inputs import AfterDeviceRuntime
+from linkscope.model.findings import Finding
+from linkscope.model.links import DeviceLink
+from linkscope.model.wording import listed
+
+_DEVICE_RUNTIME_FLAG = f"-l{DEVICE_RUNTIME}"
+
+
+def remedies_for(finding: Finding, analysis: Analysis, reads_sources: bool) -> list[Remedy]:
+    """The safest first."""
+    return sorted(_remedies(finding, analysis, reads_sources), key=lambda remedy: remedy.safety)
+
+
+def _remedies(finding: Finding, analysis: Analysis, reads_sources: bool) -> Iterator[Remedy]:
+    cause, simulation = finding.cause, analysis.simulation
+    fault = finding.faults[0] if finding.faults else None
+    if cause is causes.SEPARATE_FILES:
+        yield from remedies_for_separate_files(finding, analysis, reads_sources)
+    elif cause in (causes.ENTERS_TWICE, causes.SOURCE_BUILT_TWICE):
+        yield from drop_remedies(finding, simulation)
+    elif cause in (causes.LIBRARY_NOT_ON_LINE, causes.HOST_LINK_ONLY, causes.HIDDEN_BY_SHARED_LIBRARY):
+        definer = finding.defined_in[0]
+        yield Remedy((Add(input=definer.file_label),), f"add {definer.file_name}")
+    elif cause in (causes.MISSING_DEVICE_LINK, causes.STALE_DEVICE_LINK, causes.OVERLAPPING_DEVICE_LINKS):
+        yield Remedy((RunDeviceLink(),), "run one device link over all inputs")
+    elif cause is causes.MISSING_DEVICE_RUNTIME:
+        yield Remedy((Add(input=_DEVICE_RUNTIME_FLAG),), f"add {_DEVICE_RUNTIME_FLAG}")
+    elif cause is causes.ALREADY_DEVICE_LINKED:
+        yield _drop_earlier_device_links(simulation)
+    elif cause is causes.LIBRARY_ORDER:
+        yield from _reorder(finding)
+    elif cause is causes.EDITED_AWAY or isinstance(finding.doubt, MayBeInlinedAway):
+        yield source_edit(MakeWeak, finding, finding.defined_in, Safety.UNUSUAL)
+    elif cause is causes.BODIES_DIFFER:
+        yield from _separate_weak_copies(finding, analysis)
+    elif cause in (causes.BUILT_FOR_OTHER_TARGET, causes.NO_KERNELS):
+        yield from _change_targets(finding, simulation)
+    elif isinstance(fault, AfterDeviceRuntime) and simulation.result.link.device:
+        yield from _put_runtime_last(fault, simulation.result.link.device)
+
+
+def _drop_earlier_device_links(simulation: Simulation) -> Remedy:
+    outputs = [ref for ref in simulation.result.device_objects if simulation.unit(ref).outline.linked_ids]
+    drops = tuple(Drop(input=object_in_edit(ref, simulation)) for ref in outputs)
+    return Remedy(drops, f"drop the earlier device link, {listed(ref.short_label for ref in outputs)}")
+
+
+def _reorder(finding: Finding) -> Iterator[Remedy]:
+    library, last_user = finding.defined_in[0], finding.objects[-1]
+    move = Move(input=library.spelling, side="after", anchor=last_user.spelling)
+    yield Remedy((move,), f"move {library.file_name} after {last_user.file_name}")
+    yield Remedy((Add(input=library.file_label),), f"name {library.file_name} again, at the end")
+
+
+def _separate_weak_copies(finding: Finding, analysis: Analysis) -> Iterator[Remedy]:
+    symbol = finding.symbol
+    is_edited_already = symbol in analysis.result.plan.rewrites.everywhere
+    is_template = "<" in names.readable(symbol)
+    if is_edited_already or is_template:
+        return
+    if analysis.analyzer.locator.needs_only_static(symbol, finding.objects[0]):
+        yield source_edit(MakeStatic, finding, finding.objects, Safety.UNUSUAL, "Each file keeps its own.")
+
+
+def _change_targets(finding: Finding, simulation: Simulation) -> Iterator[Remedy]:
+    working = tuple(target for target in simulation.result.targets if target not in finding.targets)
+    if working:
+        caveat = f"The program no longer has code for {listed(finding.targets)}."
+        title = f"link for {listed(working)} only"
+        yield Remedy((SetTargets(targets=working),), title, Safety.CHANGES_PROGRAM, caveat)
+        return
+    units = map(simulation.unit, finding.defined_in or finding.objects)
+    compiled = tuple(sorted({image.target for unit in units for image in unit.outline.images}))
+    if compiled:
+        yield Remedy((SetTargets(targets=compiled),), f"link for {listed(compiled)}, as compiled")
+
+
+def _put_runtime_last(fault: AfterDeviceRuntime, device: DeviceLink) -> Iterator[Remedy]:
+    runtime = fault.runtime.spelling
+    *_, last_own = (given for given in device.inputs if not is_runtime(given))
+    yield Remedy((Move(input=runtime, side="after", anchor=last_own.spelling),), f"move {runtime} to the end")
+    title = f"name the device runtime as {_DEVICE_RUNTIME_FLAG}, last"
+    yield Remedy((Drop(input=runtime), Add(input=_DEVICE_RUNTIME_FLAG)), title)

@@ -1,0 +1,32 @@
+"""Who contributes how much to a limit."""
+
+from __future__ import annotations
+
+from linkscope.diagnose.source.locator import SourceLocator
+from linkscope.diagnose.wording import explanation, short_name
+from linkscope.model.faults.limits import OverLimit, RegisterLimit
+from linkscope.model.findings import Explanation, Finding
+
+_MOST_LISTED = 15
+
+
+def explain_limit(finding: Finding, fault: OverLimit, locator: SourceLocator) -> Explanation:
+    largest_first = sorted(fault.contributions, key=lambda contribution: -contribution.amount)
+    details = [
+        f"{amount:>7,} {fault.unit}  {short_name(symbol, 60)}  in {definer.short_label}"
+        for symbol, definer, amount in largest_first[:_MOST_LISTED]
+    ]
+    rest = largest_first[_MOST_LISTED:]
+    is_about_registers = isinstance(fault, RegisterLimit)  # which do not add up, and whose cap is on the kernel
+    if rest and is_about_registers:
+        details.append("…")
+    elif rest:
+        details.append(f"{sum(contribution.amount for contribution in rest):>7,} {fault.unit}  in {len(rest):,} more")
+
+    located = []
+    if is_about_registers and fault.definer:
+        located.append(locator.locate(fault.symbol, fault.definer))
+    if largest_first:
+        located.append(locator.locate(largest_first[0].symbol, largest_first[0].definer))
+    locations = [location for location in located if location]
+    return explanation(finding, finding.cause, locations=locations, details=details, allowed=fault.allowed)

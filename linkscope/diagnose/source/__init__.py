@@ -1,0 +1,1 @@
+"""From a symbol to its line in the source, and from a what-if to a patch."""

@@ -1,0 +1,112 @@
+"""Undefined symbols: who needs each, and where its definition is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from linkscope.diagnose.definition_search import DefinitionSearch
+from linkscope.diagnose.grouping import MOST_APART, distinct, merged, targets_of
+from linkscope.diagnose.near_names import find_near_name
+from linkscope.diagnose.source.locator import SourceLocator
+from linkscope.diagnose.wording import explanation, short_name, symbol_lines
+from linkscope.formats import names
+from linkscope.link.simulation import Simulation
+from linkscope.model import causes
+from linkscope.model.causes import Cause
+from linkscope.model.faults.symbols import Unresolved, UnresolvedAtLoad
+from linkscope.model.findings import Explanation, Finding
+from linkscope.model.objects import ObjectRef
+from linkscope.model.wording import counted
+
+# With these causes each symbol needs a fix of its own. With the others, one fix brings in all of a file's symbols.
+_FIXED_ONE_BY_ONE = (causes.EDITED_AWAY, causes.HOST_FUNCTION_ONLY, causes.LOCAL_KERNEL_STUB)
+
+
+def undefined_findings(
+    faults: Sequence[Unresolved], simulation: Simulation, definitions: DefinitionSearch
+) -> Iterator[Finding]:
+    by_symbol: dict[str, list[Unresolved]] = {}
+    for fault in faults:
+        by_symbol.setdefault(fault.symbol, []).append(fault)
+    answers = definitions.search(by_symbol, simulation)
+
+    groups: dict[tuple[Cause, str], list[Finding]] = {}
+    for symbol, own in by_symbol.items():
+        cause, definer, remark = answers[symbol]
+        finding = Finding(
+            own[0].kind,
+            "error" if any(fault.is_error for fault in own) else "risk",
+            own[0].stage,
+            cause,
+            symbols=(symbol,),
+            targets=targets_of(own),
+            objects=_users(symbol, own, simulation),
+            defined_in=(definer,) if definer else (),
+            faults=tuple(own),
+            remark=remark,
+        )
+        groups.setdefault((cause, definer.file_label if definer else ""), []).append(finding)
+
+    host_only = {one.definer.unit_id for one in answers.values() if one.definer and one.cause is causes.HOST_LINK_ONLY}
+    for (cause, _), group in groups.items():
+        users = {ref.unit_id for finding in group for ref in finding.objects}
+        if cause is causes.MISSING_DEVICE_LINK and users <= host_only:
+            continue  # a library that only the host linker gets also lacks its registration, which is one problem
+        if cause is causes.NOT_DEFINED or (cause in _FIXED_ONE_BY_ONE and len(group) <= MOST_APART):
+            yield from group
+        else:
+            yield merged(group)
+
+
+def _users(symbol: str, faults: list[Unresolved], simulation: Simulation) -> tuple[ObjectRef, ...]:
+    devices = simulation.devices_for(fault.target for fault in faults)
+    on_device = [module.ref for device in devices for module in device.mentions(symbol)]
+    return distinct([*on_device, *(fault.user for fault in faults if fault.user)])
+
+
+def explain_undefined(finding: Finding, simulation: Simulation, locator: SourceLocator) -> Explanation:
+    symbol = finding.symbol
+    definer = finding.defined_in[0] if finding.defined_in else None
+    details = [*_call_path(finding, simulation), *(f"needed by {ref.label}" for ref in finding.objects)]
+    if len(finding.symbols) > 1:
+        details += [f"{counted(len(finding.symbols), 'symbol')} are missing:", *symbol_lines(finding.symbols)]
+
+    located = []
+    if not names.is_registration(symbol):
+        if definer:
+            located.append(locator.locate(symbol, definer))
+        if finding.objects:
+            located.append(locator.locate(symbol, finding.objects[0], defined=False))
+
+    words = {"definer": definer.label, "file": definer.file_label} if definer else {}
+    cause = _refined_cause(finding, definer, simulation)
+    if cause is causes.NOT_DEFINED and (near := find_near_name(finding, simulation)):
+        cause = near.cause
+        words = {"definer": near.definer.label, "near_name": short_name(near.symbol), "difference": near.difference}
+        located.append(locator.locate(near.symbol, near.definer))
+    at_load = UnresolvedAtLoad.kind.why if finding.severity == "risk" else ""
+    locations = [location for location in located if location]
+    return explanation(finding, cause, locations=locations, details=details, more=at_load, **words)
+
+
+def _refined_cause(finding: Finding, definer: ObjectRef | None, simulation: Simulation) -> Cause:
+    cause, result = finding.cause, simulation.result
+    if cause is causes.HOST_LINK_ONLY and definer:
+        library = [simulation.unit(ref) for ref in result.host_objects if ref.spelling == definer.spelling]
+        if any(unit.outline.linked_ids for unit in library):
+            return causes.HAS_OWN_DEVICE_LINK
+    if cause in (causes.HOST_LINK_ONLY, causes.LIBRARY_NOT_ON_LINE) and result.link.records.system == "Meson":
+        return cause._replace(advice=causes.MESON_ADVICE)
+    return cause
+
+
+def _call_path(finding: Finding, simulation: Simulation) -> list[str]:
+    steps = []
+    for device in simulation.devices_for(finding.targets[:1]):
+        for step in device.call_path(finding.symbol):
+            name = short_name(names.as_function(step.symbol), 70)
+            steps.append("a function pointer" if step.is_through_pointer else name)
+    if len(steps) < 2:
+        return []
+    kernel, *callees = steps
+    return [f"kernel {kernel}", *(f"  calls {callee}" for callee in callees)]

@@ -1,0 +1,1 @@
+"""nvlink, pass by pass. `nvlink.py` lists the passes for one target."""

@@ -1,0 +1,173 @@
+"""Tell live code from dead.
+
+Code is live if a kept kernel can call it, directly or through a pointer. A function whose address is taken is kept even
+if it is not live, but its callees are not. Questions are answered by walking from a function up to its callers, so a
+healthy link, which raises none, costs nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from linkscope.formats.facts import CODE
+from linkscope.link.device.module import Module
+from linkscope.link.device.symbol_table import SymbolTable
+
+
+class Node(NamedTuple):
+    """A function or variable. A call through a pointer goes through a node that is named after its prototype."""
+
+    name: str
+    owner: Module | None = None  # of a local symbol
+
+    @property
+    def is_prototype(self) -> bool:
+        return self.name.startswith("#")  # as a cubin spells prototypes
+
+
+def node_in(module: Module, name: str) -> Node:
+    """What a name means within a module."""
+    symbol = module.code.symbols.get(name)
+    return Node(name, module if symbol and symbol.binding == "local" else None)
+
+
+class CallGraph:
+    def __init__(self, table: SymbolTable, keeps_kernel: Callable[[str], bool], keeps_everything: bool) -> None:
+        self.table = table
+        self._keeps_kernel = keeps_kernel
+        self._keeps_everything = keeps_everything
+        self._callees: dict[Node, list[Node]] = {}
+        self._live_caller: dict[Node, Node | None] = {}  # of each node that is known to be live; None for a root
+        self._dead: set[Node] = set()
+
+    def definition(self, node: Node) -> Module | None:
+        return node.owner or self.table.winner(node.name)
+
+    def copies(self, node: Node) -> list[Module]:
+        """A weak copy that was accepted and later replaced leaves its calls in the graph."""
+        return [node.owner] if node.owner else self.table.accepted(node.name)
+
+    def is_kernel(self, node: Node) -> bool:
+        module = self.definition(node)
+        return module is not None and module.code.symbols[node.name].kind == "kernel"
+
+    def is_code(self, node: Node) -> bool:
+        module = self.definition(node)
+        return module is not None and module.code.symbols[node.name].kind in CODE
+
+    def is_root(self, node: Node) -> bool:
+        if self._keeps_everything:
+            return True
+        return self.is_kernel(node) and (node in self._address_taken or self._keeps_kernel(node.name))
+
+    def is_kept(self, node: Node) -> bool:
+        return node in self._address_taken or self.is_live(node)
+
+    def is_needed(self, node: Node) -> bool:
+        """Whether it is an error if this function is not defined."""
+        return self.is_kept(node) or any(map(self.is_kept, self.direct_callers(node)))
+
+    def is_live(self, start: Node) -> bool:
+        """A breadth-first search up through the callers, for a root or a node that is known to be live."""
+        reached_from: dict[Node, Node | None] = {start: None}
+        queue = [start]
+        for node in queue:
+            if node in self._live_caller or self.is_root(node):
+                self._live_caller.setdefault(node, None)
+                while callee := reached_from[node]:
+                    self._live_caller[callee] = node
+                    node = callee
+                return True
+            for caller in self._callers(node):
+                if caller not in reached_from and caller not in self._dead:
+                    reached_from[caller] = node
+                    queue.append(caller)
+        self._dead.update(queue)
+        return False
+
+    def path_to(self, node: Node) -> list[Node]:
+        """The calls from a root down to this node; empty if it is dead."""
+        if not self.is_live(node):
+            return []
+        path = [node]
+        while caller := self._live_caller[path[-1]]:
+            path.append(caller)
+        return path[::-1]
+
+    def reachable_from(self, start: Node) -> list[Node]:
+        """The node, and then every function that it can call."""
+        reached, seen = [start], {start}
+        for node in reached:
+            new_callees = [callee for callee in dict.fromkeys(self.callees(node)) if callee not in seen]
+            seen.update(new_callees)
+            reached += new_callees
+        return [node for node in reached if not node.is_prototype]
+
+    def live_kernels(self, candidates: Callable[[Module], Iterable[str]]) -> Iterator[tuple[Node, Module]]:
+        """Each with the module that defines it. Only the names that `candidates` gives are looked at."""
+        for module in self.table.modules:
+            for name in candidates(module):
+                symbol = module.code.symbols.get(name)
+                if symbol and symbol.kind == "kernel":
+                    kernel = node_in(module, name)
+                    if self.definition(kernel) is module and self.is_root(kernel):
+                        yield kernel, module
+
+    def callees(self, node: Node) -> list[Node]:
+        if node.is_prototype:
+            return self._functions_by_prototype.get(node.name, [])
+        if node not in self._callees:
+            callees = []
+            for module in self.copies(node):
+                names = (*module.code.calls.get(node.name, ()), *module.code.indirect_calls.get(node.name, ()))
+                callees += [node_in(module, name) for name in names]
+            self._callees[node] = callees
+        return self._callees[node]
+
+    def direct_callers(self, node: Node) -> Iterator[Node]:
+        modules = [node.owner] if node.owner else self.table.mentions(node.name)
+        for module in modules:
+            for name in module.callers.get(node.name, ()):
+                caller = node_in(module, name)
+                if module in self.copies(caller):
+                    yield caller
+
+    def _callers(self, node: Node) -> Iterator[Node]:
+        if node.is_prototype:
+            yield from self._callers_by_prototype.get(node.name, ())
+            return
+        yield from self.direct_callers(node)
+        if node in self._address_taken:
+            yield Node(self._address_taken[node])
+
+    @cached_property
+    def _address_taken(self) -> dict[Node, str]:
+        """Each function whose address is taken, with its prototype."""
+        prototypes = {}
+        for module in self.table.modules:
+            for name, prototype in module.code.address_taken.items():
+                node = node_in(module, name)
+                # What a file says of its own weak copy is lost with that copy.
+                if module.code.symbols[name].binding != "weak" or module in self.copies(node):
+                    prototypes[node] = prototype
+        return prototypes
+
+    @cached_property
+    def _functions_by_prototype(self) -> dict[str, list[Node]]:
+        functions: dict[str, list[Node]] = {}
+        for node, prototype in self._address_taken.items():
+            functions.setdefault(prototype, []).append(node)
+        return functions
+
+    @cached_property
+    def _callers_by_prototype(self) -> dict[str, list[Node]]:
+        callers: dict[str, list[Node]] = {}
+        for module in self.table.modules:
+            for name, prototypes in module.code.indirect_calls.items():
+                caller = node_in(module, name)
+                if module in self.copies(caller):
+                    for prototype in prototypes:
+                        callers.setdefault(prototype, []).append(caller)
+        return callers

@@ -1,0 +1,64 @@
+"""Which kernels and constants nvlink keeps, given what each object says that its host code uses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from linkscope.formats.facts import Outline
+from linkscope.link.inputs import InputObject
+from linkscope.link.patterns import NamePatterns
+from linkscope.model.links import NvlinkOptions
+
+
+class HostUsage:
+    def __init__(self, objects: Sequence[InputObject], options: NvlinkOptions, has_unseen_host_code: bool) -> None:
+        self._objects = objects
+        self._options = options
+        self._has_unseen_host_code = has_unseen_host_code
+        self._uses = [obj.unit.outline.host_uses for obj in objects if obj.unit.outline.host_uses]
+
+    @cached_property
+    def removes_kernels(self) -> bool:
+        options = self._options
+        if options.debug or options.relocatable:
+            return False
+        if options.kernels_used:
+            return True
+        if options.ignore_host_info or options.variables_used:
+            return False
+        if self._has_unseen_host_code or len(self._uses) < len(self._objects):
+            return False  # an object that does not say what it uses could launch anything
+        return any(_lists_kernels(obj.unit.outline) for obj in self._objects if not obj.is_device_runtime)
+
+    @property
+    def removes_constants(self) -> bool:
+        return self.removes_kernels or bool(self._options.variables_used)
+
+    def keeps_kernel(self, name: str) -> bool:
+        if not self.removes_kernels:
+            return True
+        if self._options.kernels_used:
+            return any(part in name for part in self._options.kernels_used)
+        return self._launched_kernels.match(name)
+
+    def keeps_constant(self, name: str, is_used_on_device: Callable[[], bool]) -> bool:
+        if self._options.variables_used:
+            return any(part in name for part in self._options.variables_used)
+        is_used_on_host = not self._options.kernels_used and self._used_constants.match(name)
+        return is_used_on_host or is_used_on_device()
+
+    @cached_property
+    def _launched_kernels(self) -> NamePatterns:
+        return NamePatterns(pattern for uses in self._uses for pattern in uses.kernels)
+
+    @cached_property
+    def _used_constants(self) -> NamePatterns:
+        return NamePatterns(pattern for uses in self._uses for pattern in uses.constants)
+
+
+def _lists_kernels(outline: Outline) -> bool:
+    if not outline.host_uses:
+        return False
+    # Two empty lists that `ld -r` has joined read as a list of one empty name.
+    return bool(outline.host_uses.kernels) or len(outline.modules) > 1

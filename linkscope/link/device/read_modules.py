@@ -1,0 +1,141 @@
+"""Take each object's device code for one target, and decide whether the device runtime is merged."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from linkscope.errors import FormatError
+from linkscope.formats.facts import CODE, Image
+from linkscope.link.device import lto
+from linkscope.link.device.module import Module
+from linkscope.link.device.setting import Setting
+from linkscope.link.device.symbol_table import SymbolTable
+from linkscope.link.device.versions import check_release
+from linkscope.link.inputs import InputObject
+from linkscope.model.doubts import Doubt, unreadable
+from linkscope.model.faults.base import Fault
+from linkscope.model.faults.inputs import AfterDeviceRuntime, MissingTarget, NeedsLto, WrongPtx, WrongTarget
+from linkscope.model.links import Driver
+from linkscope.model.objects import SkippedObject, SkipReason
+from linkscope.model.targets import Target
+
+
+class ModuleList(NamedTuple):
+    modules: Sequence[Module]  # in the order in which they are merged
+    registered: Sequence[InputObject]  # also those that have no code for this target
+    optimised: Sequence[InputObject]  # those that go through link-time optimisation
+    skipped: Sequence[SkippedObject]
+    problems: Sequence[Fault | Doubt]
+    unread: Sequence[Doubt]  # inputs that could not be read, and so may hold anything
+    after_runtime: AfterDeviceRuntime | None
+
+
+def read_modules(setting: Setting, target: Target) -> ModuleList:
+    reader = _ModuleReader(setting, target)
+    problems: list[Fault | Doubt] = []
+    for step in setting.inputs.steps:
+        if isinstance(step, Fault):
+            problems.append(step)
+        else:
+            problems += reader.read(step)
+    if setting.device.options.lto:
+        problems += lto.check_optimiser(reader.optimised, setting.device, setting.files)
+    after_runtime = reader.choose_modules_to_merge()
+    return ModuleList(
+        reader.merged, reader.registered, reader.optimised, reader.skipped, problems, reader.unread, after_runtime
+    )
+
+
+class _ModuleReader:
+    def __init__(self, setting: Setting, target: Target) -> None:
+        self.merged: list[Module] = []
+        self.registered: list[InputObject] = []
+        self.optimised: list[InputObject] = []
+        self.skipped: list[SkippedObject] = []
+        self.unread = list(setting.inputs.unread)
+        self._setting, self._target, self._rules = setting, target, setting.rules
+        self._taken: list[tuple[InputObject, Module | None]] = []
+
+    def read(self, obj: InputObject) -> Iterator[Fault | Doubt]:
+        outline, already_linked = obj.unit.outline, self._setting.inputs.already_linked
+        if not already_linked.isdisjoint(outline.module_ids):
+            self.skipped.append(SkippedObject(SkipReason.ALREADY_LINKED, obj.ref))
+        elif outline.modules or (outline.offloaded and self._setting.device.driver is Driver.CLANG):
+            yield from self._read_relocatable(obj)
+        elif outline.offloaded:
+            self.skipped.append(SkippedObject(SkipReason.OFFLOADED, obj.ref))
+        elif outline.finished and not outline.linked_ids:
+            self.skipped.append(SkippedObject(SkipReason.NOT_RELOCATABLE, obj.ref))
+
+    def _read_relocatable(self, obj: InputObject) -> Iterator[Fault | Doubt]:
+        if self._setting.is_virtual:
+            self.registered.append(obj)
+            return
+        if len(obj.unit.outline.modules) > 1:
+            self.skipped.append(SkippedObject(SkipReason.MERGED_OBJECT, obj.ref))
+        image = self._setting.modules.image(obj, self._target, self._rules)
+        yield from self._check_image(obj, image)
+
+        # The device runtime is large, and is read only if it turns out to be needed.
+        module = None if obj.is_device_runtime else self._module(obj)
+        self._taken.append((obj, module))
+        release = self._setting.newest_accepted_release
+        if module and release and (problem := check_release(module, release)):
+            yield problem
+
+    def _check_image(self, obj: InputObject, image: Image | None) -> Iterator[Fault]:
+        target = self._target
+        if self._setting.device.options.lto and lto.has_code(obj, target, self._rules):
+            self.optimised.append(obj)
+        elif image:
+            if image.kind == "ptx" and image.target.suffix == "a" and image.target != target:
+                yield WrongPtx(culprit=obj.ref)
+        elif lto.has_code(obj, target, self._rules):
+            yield NeedsLto(culprit=obj.ref)
+        elif obj.unit.outline.format == "cubin":
+            yield WrongTarget(culprit=obj.ref)
+        else:
+            self.skipped.append(SkippedObject(SkipReason.NO_TARGET, obj.ref, target))
+            if not obj.ref.member:  # nvlink says nothing of a member
+                yield MissingTarget(culprit=obj.ref)
+
+    def _module(self, obj: InputObject) -> Module | None:
+        modules = self._setting.modules
+        image = modules.image(obj, self._target, self._rules)
+        if not image:
+            return None
+        try:
+            return modules.module(obj, image, self._setting.plan.rewrites)
+        except FormatError as error:
+            self.unread.append(unreadable(obj.ref.label, str(error)))
+            return None
+
+    def choose_modules_to_merge(self) -> AfterDeviceRuntime | None:
+        """The device runtime is merged only if some function is unresolved when its turn comes.
+
+        If it is left out, nvlink accepts no device code after it.
+        """
+        unneeded_runtime: InputObject | None = None
+        fault = None
+        for obj, module in self._taken:
+            if obj.is_device_runtime:
+                if not self.registered and self._rules.ignores_early_runtime:
+                    continue
+                if not self._setting.device.options.keep_system_libraries and not self._lacks_a_function():
+                    unneeded_runtime = obj
+                    continue
+                module = self._module(obj)
+            elif unneeded_runtime and module and not self.unread and not fault:
+                fault = AfterDeviceRuntime(culprit=obj.ref, runtime=unneeded_runtime.ref)
+            self.registered.append(obj)
+            if module:
+                self.merged.append(module)
+        return fault
+
+    def _lacks_a_function(self) -> bool:
+        table = SymbolTable(self._target, self.merged, self._setting.modules.index_for(self._target))
+        return any(
+            module.code.symbols[name].kind in CODE and not self._rules.driver_provides(name)
+            for name, module in table.undefined.items()
+        )

@@ -1,0 +1,1 @@
+"""Applying what-ifs to a link."""

@@ -1,0 +1,1 @@
+"""The host link, pass by pass. `linker.py` lists the passes."""

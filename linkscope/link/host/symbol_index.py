@@ -1,0 +1,115 @@
+"""Each object's host symbols, cut down to those that can matter.
+
+Template code defines hundreds of thousands of weak host symbols that no other object refers to. A name matters only if
+some object needs it, or two define it strongly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from linkscope.errors import FormatError
+from linkscope.formats.facts import HostSymbols
+from linkscope.link.host.find_inputs import HostFile
+from linkscope.link.host.object_symbols import ObjectSymbols
+from linkscope.link.host.rewrite import rewrite_symbols
+from linkscope.link.inputs import InputObject
+from linkscope.model.links import Role
+from linkscope.model.results import Rewrites
+from linkscope.store.unit import Unit
+
+
+class HostIndex:
+    """Covers every object that was ever in the link, so that it serves all what-ifs."""
+
+    def __init__(self) -> None:
+        self.strong: set[str] = set()
+        self.variables: set[str] = set()
+        self._referenced: set[str] = set()
+        self._relevant: set[str] = {"main"}
+        self._all_symbols: dict[Unit, HostSymbols] = {}
+        self._relevant_symbols: dict[Unit, ObjectSymbols] = {}
+        self._errors: dict[Unit, str] = {}
+        self._loaded_twice: set[Unit] = set()
+
+    def symbols_of(
+        self,
+        files: Sequence[HostFile],
+        dropped: Sequence[InputObject],
+        stub: HostSymbols,
+        rewrites: Rewrites,
+        wanted: Iterable[str],
+    ) -> dict[InputObject, ObjectSymbols]:
+        """As the what-if leaves them. `stub` has the symbols of the device link's output."""
+        relevant_count = len(self._relevant)
+        self._relevant.update(wanted, stub.strong, stub.undefined)
+        outputs: list[InputObject] = []
+        objects: list[InputObject] = []
+        for file in files:
+            if file.input.role is Role.DEVICE_OUTPUT:
+                outputs += file.objects
+                continue
+            objects += file.objects
+            for obj in file.objects:
+                self._add(obj.unit, is_loaded_again=obj.ref.mention > 1 and not file.is_lazy)
+        for obj in dropped:
+            self._add(obj.unit, is_loaded_again=False)
+        if len(self._relevant) != relevant_count:
+            self._relevant_symbols.clear()
+
+        symbols = {obj: self._edited_symbols(obj, rewrites) for obj in (*objects, *dropped)}
+        symbols.update({output: self._cut_down(stub, is_shared=False) for output in outputs})
+        return symbols
+
+    def _add(self, unit: Unit, is_loaded_again: bool) -> None:
+        if unit not in self._all_symbols:
+            symbols = self._all_symbols[unit] = self._read(unit)
+            if unit.outline.format != "shared":  # a shared library's definitions clash with nothing
+                self._relevant.update(self.strong.intersection(symbols.strong))
+                self._relevant.update(self.strong.intersection(symbols.comdat))
+                self.strong.update(symbols.strong, symbols.comdat)
+                self.variables.update(symbols.variables)
+            self._relevant.update(symbols.undefined)
+            self._referenced.update(symbols.undefined)
+        if is_loaded_again and unit not in self._loaded_twice:
+            self._loaded_twice.add(unit)
+            self._relevant.update(self._all_symbols[unit].strong)
+
+    def _read(self, unit: Unit) -> HostSymbols:
+        error = unit.error
+        is_named_as_object = (unit.member or unit.path).endswith((".o", ".obj"))
+        if not error and is_named_as_object and unit.outline.format in ("other", "empty"):
+            error = "it is not an object"
+        if not error:
+            try:
+                return unit.host_symbols()
+            except FormatError as format_error:
+                error = str(format_error)
+        self._errors[unit] = error
+        return HostSymbols()
+
+    def _edited_symbols(self, obj: InputObject, rewrites: Rewrites) -> ObjectSymbols:
+        unit = obj.unit
+        is_shared = unit.outline.format == "shared"
+        if unit not in self._relevant_symbols:
+            symbols = self._cut_down(self._all_symbols[unit], is_shared)
+            self._relevant_symbols[unit] = symbols._replace(error=self._errors.get(unit, ""))
+        symbols = self._relevant_symbols[unit]
+        if rewrites.is_empty or is_shared:
+            return symbols
+        return rewrite_symbols(symbols, obj, rewrites, self._referenced)
+
+    def _cut_down(self, symbols: HostSymbols, is_shared: bool) -> ObjectSymbols:
+        strong = self._relevant.intersection(symbols.strong)
+        weak = self._relevant.intersection(symbols.weak)
+        comdat = self._relevant.intersection(symbols.comdat)
+        defined = frozenset(strong | weak | comdat)
+        return ObjectSymbols(
+            defined=defined,
+            defined_before_edits=defined,
+            is_comdat={} if is_shared else {name: name in comdat for name in sorted(strong | comdat)},
+            undefined=symbols.undefined,
+            hidden=symbols.hidden,
+            needed_libraries=symbols.needed,
+            is_intermediate=symbols.is_intermediate,
+        )

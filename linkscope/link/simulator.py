@@ -1,0 +1,187 @@
+"""The whole link step: nvlink for each target, then the registration stub, then the host link."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from linkscope.errors import FormatError
+from linkscope.formats import names
+from linkscope.formats.facts import HostSymbols, Kind
+from linkscope.link import stub
+from linkscope.link.device.all_targets import link_device
+from linkscope.link.device.modules import ModuleCache
+from linkscope.link.device.versions import toolkit_of
+from linkscope.link.edits.plan import apply_edits
+from linkscope.link.edits.symbol_names import find_symbols
+from linkscope.link.host.linker import link_host
+from linkscope.link.host.symbol_index import HostIndex
+from linkscope.link.inputs import InputFiles, InputObject, is_installed
+from linkscope.link.simulation import Simulation
+from linkscope.model.doubts import USE_VERIFY, Doubt
+from linkscope.model.edits import Edit
+from linkscope.model.faults.inputs import Refused
+from linkscope.model.links import DeviceLink, Driver, HostLink, Input, Link, Role, Toolkit
+from linkscope.model.machine import Machine
+from linkscope.model.objects import SkippedObject, SkipReason
+from linkscope.model.releases import release_name
+from linkscope.model.results import Plan, Result, Verdict
+from linkscope.store.store import Store
+from linkscope.store.unit import Unit
+from linkscope.toolchain import releases
+from linkscope.toolchain.releases import Rules
+
+_ANY_MACHINE = Machine()
+
+
+class Simulator:
+    """Simulates one link under any edits. It keeps what it has read, so only the first what-if waits for the disk."""
+
+    def __init__(self, link: Link, store: Store, machine: Machine = _ANY_MACHINE) -> None:
+        self.link = link
+        self.files = InputFiles(store, machine)
+        self._modules = ModuleCache()
+        self._host_index = HostIndex()
+        self._indexed_inputs: set[tuple[Input, tuple[str, ...]]] = set()
+        self._last_indexed_link: Link | None = None
+
+    def simulate(self, edits: Sequence[Edit] = ()) -> Result:
+        """Raises LinkScopeError if an edit names something that is unknown or ambiguous."""
+        return self.simulate_with_views(edits).result
+
+    def simulate_with_views(self, edits: Sequence[Edit] = ()) -> Simulation:
+        simulation = self._simulate_plan(self.plan(edits))
+        return simulation._replace(result=simulation.result._replace(edits=tuple(edits)))
+
+    def plan(self, edits: Sequence[Edit]) -> Plan:
+        return apply_edits(self.link, edits, self.files, self._symbols_named)
+
+    def involves_cuda(self) -> bool:
+        """A host link alone is of interest only if it has device code in it."""
+        return bool(self.link.device) or any(_has_device_code(obj.unit) for obj in self.files.own_objects(self.link))
+
+    def has_built_input(self) -> bool:
+        inputs = self.files.of_link(self.link)
+        return any(found.file.kind != "missing" and not is_installed(given, found) for given, found in inputs)
+
+    def _simulate_plan(self, plan: Plan) -> Simulation:
+        """A release that was never tested gets the rules of the tested ones on either side, which have to agree."""
+        self._indexed_inputs.update(_inputs_with_targets(plan.link))
+        toolkit = plan.link.toolkit
+        if not toolkit.release:
+            toolkit = toolkit_of(obj.unit for obj in self.files.own_objects(plan.link))
+        nearest_rules, *other_rules = releases.neighbours(toolkit.release or releases.NEWEST.release)
+        simulation = self._run_stages(plan, toolkit, nearest_rules)
+        for rules in other_rules:
+            other = self._run_stages(plan, toolkit, rules)
+            if other.result.verdict is not simulation.result.verdict:
+                return _undecided(simulation, other)
+        return simulation
+
+    def _run_stages(self, plan: Plan, toolkit: Toolkit, rules: Rules) -> Simulation:
+        link = plan.link
+        doubts = tuple(Doubt(reason=reason, stage="nvcc") for reason in link.doubts)
+        result = Result(plan, toolkit, rules.release, doubts=doubts)
+        if link.refusal:
+            return Simulation(result._replace(faults=(Refused(reason=link.refusal),)), rules, self.files)
+
+        simulation = Simulation(result, rules, self.files)
+        stub_symbols: HostSymbols | None = HostSymbols()
+        if link.device:
+            simulation, stub_symbols = self._with_device_link(simulation, link.device)
+        if link.host:
+            simulation = self._with_host_link(simulation, link.host, stub_symbols)
+        return simulation
+
+    def _with_device_link(self, simulation: Simulation, device: DeviceLink) -> tuple[Simulation, HostSymbols | None]:
+        """Also returns the symbols of the device link's output, if they can be known."""
+        result, rules = simulation.result, simulation.rules
+        linked = link_device(result.plan, device, rules, self.files, self._modules)
+        registrations = stub.registrations(linked.registered, rules)
+        has_stub = bool(linked.runs) and device.driver in (Driver.NVCC, Driver.NVHPC) and device.options.registers
+        stub_faults = stub.find_repeated_modules(registrations, result.plan.rewrites) if has_stub else []
+        result = result._replace(
+            device_objects=linked.objects,
+            runs=linked.runs,
+            has_stub=has_stub,
+            faults=(*linked.faults, *stub_faults),
+            doubts=result.doubts + linked.doubts,
+            skipped=linked.skipped,
+        )
+        is_known = linked.read_every_input and device.driver is Driver.NVCC
+        stub_symbols = stub.symbols(registrations) if is_known else None
+        return simulation._replace(result=result, devices=linked.views), stub_symbols
+
+    def _with_host_link(self, simulation: Simulation, host: HostLink, stub_symbols: HostSymbols | None) -> Simulation:
+        result = simulation.result
+        linked = link_host(result.plan, host, stub_symbols, self.files, self._host_index)
+        result = result._replace(
+            host_objects=tuple(obj.ref for obj in linked.objects),
+            has_host_link=True,
+            faults=result.faults + linked.faults,
+            doubts=result.doubts + linked.doubts,
+            skipped=(*result.skipped, *_on_host_link_only(result, linked.objects)),
+        )
+        return simulation._replace(result=result, host=linked.view)
+
+    def _symbols_named(self, link: Link, text: str) -> Mapping[str, Kind]:
+        """The symbols that the text of an edit means, in the link as the edits before it leave it."""
+        self._index(link)
+        device_names = self._modules.names
+        kinds: dict[str, Kind] = {}
+        for name in find_symbols(text, device_names.all, self._host_index.strong):
+            if name in device_names.all:
+                kinds[name] = device_names.first_symbol(name).kind
+            else:
+                kinds[name] = "global" if name in self._host_index.variables else "function"
+        return kinds
+
+    def _index(self, link: Link) -> None:
+        """Symbols are indexed as a link is simulated, so simulate any inputs that no earlier what-if had."""
+        if link is self._last_indexed_link:
+            return
+        for version in (self.link, link):
+            if not self._indexed_inputs.issuperset(_inputs_with_targets(version)):
+                self._simulate_plan(Plan(version, self.link))
+        self._last_indexed_link = link
+
+
+def _inputs_with_targets(link: Link) -> set[tuple[Input, tuple[str, ...]]]:
+    targets = link.device.targets if link.device else ()
+    inputs = (given for line in link.lines for given in line.inputs if given.role is Role.USER)
+    return {(Input(given.spelling, given.path), targets) for given in inputs}
+
+
+def _on_host_link_only(result: Result, host_objects: Sequence[InputObject]) -> Iterator[SkippedObject]:
+    """The objects with device code that a link's own device link was not given."""
+    if not result.runs:
+        return
+    given_to_nvlink = {ref.unit_id for ref in result.device_objects}
+    given_to_nvlink.update(skipped.ref.unit_id for skipped in result.skipped)
+    for obj in host_objects:
+        if obj.unit.outline.modules and obj.ref.unit_id not in given_to_nvlink and not obj.is_device_runtime:
+            yield SkippedObject(SkipReason.HOST_ONLY, obj.ref)
+
+
+def _has_device_code(unit: Unit) -> bool:
+    """A shared library counts if it leaves its registration to whoever links it."""
+    if unit.outline.format != "shared":
+        return bool(unit.outline.modules or unit.outline.finished or unit.outline.offloaded)
+    with suppress(FormatError):
+        return any(name.startswith(names.REGISTRATION) for name in unit.host_symbols().undefined)
+    return False
+
+
+def _undecided(one: Simulation, other: Simulation) -> Simulation:
+    """The simulation that does not fail, with a doubt that says how the two disagree."""
+
+    def outcome(result: Result) -> str:
+        return f"{result.verdict.name.lower()} on {release_name(result.rules_release)}"
+
+    reason = (
+        f"CUDA {release_name(one.result.release)} was never tested, "
+        f"and this link {outcome(one.result)} but {outcome(other.result)}"
+    )
+    doubt = Doubt(reason=reason, remedy=USE_VERIFY, stage="nvcc")
+    passing = other if one.result.verdict is Verdict.FAILS else one
+    return passing._replace(result=passing.result._replace(doubts=(*passing.result.doubts, doubt)))

@@ -1,0 +1,34 @@
+"""What the screen shows of one state of the link. All of it is frozen."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from linkscope.diagnose.analysis import Analysis
+from linkscope.diagnose.fixes.effects import Effect
+from linkscope.diagnose.inventory import Inventory
+from linkscope.diagnose.symbol_lists import TargetSymbols
+from linkscope.model.edits import Edit
+from linkscope.model.findings import Finding
+from linkscope.model.results import Result
+
+
+class EditStep(NamedTuple):
+    """What one key did, and one undo takes back."""
+
+    title: str
+    edits: tuple[Edit, ...]
+    is_waiting: bool = False  # what it names is not in the link now, as in the middle of a rebuild
+
+
+class Snapshot(NamedTuple):
+    result: Result
+    findings: Sequence[Finding]
+    inventory: Inventory
+    targets: Sequence[TargetSymbols]
+    symbols: Sequence[str]  # those that have a problem, or had one earlier, come first
+    history: tuple[EditStep, ...]
+    link_count: int
+    effect: Effect | None  # of the last edit
+    for_link_thread: Analysis  # the screen only hands this back, with a job that asks more about this state

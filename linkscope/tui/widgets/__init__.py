@@ -1,0 +1,1 @@
+"""The lists, panes and dialogs that the screen is made of."""
