@@ -68,6 +68,6 @@ def diagnostics(output):
     return sorted({" ".join(line.split()) for line in _DIAGNOSTIC.findall(output)})
 
 
-def simulator_for(command, folder):
+def simulator_for(command, folder, store=None):
     words = command.split() if isinstance(command, str) else command
-    return Simulator(parse_command(words, str(folder)), Store())
+    return Simulator(parse_command(words, str(folder)), store or Store())
