@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from linkscope.diagnose.analysis import Analysis, Analyzer
 from linkscope.errors import LinkScopeError, NotInLinkError
 from linkscope.link.edits.suggestions import with_candidates
-from linkscope.model.edits import Add, Edit
+from linkscope.model.edits import Add, Edit, RunDeviceLink
 from linkscope.model.links import Link
 from linkscope.model.results import Verdict
+from linkscope.model.wording import listed
 from linkscope.store.small_files import is_pack
 from linkscope.store.store import Store
 from linkscope.targets import find_links
@@ -26,6 +27,7 @@ class Request(NamedTuple):
     link_name: str = ""
     edits: tuple[Edit, ...] = ()
     lesson_step: int = 0
+    device_only: bool = False
 
 
 class Workspace(NamedTuple):
@@ -74,8 +76,23 @@ class Workspace(NamedTuple):
 
 def open_workspace(request: Request, store: Store) -> Workspace:
     if len(request.targets) == 1 and is_pack(request.targets[0]):
-        return _open_pack(request, store)
-    return Workspace(request, store, find_links(request.targets, request.command, store))
+        workspace = _open_pack(request, store)
+    else:
+        workspace = Workspace(request, store, find_links(request.targets, request.command, store))
+    if request.device_only:
+        return workspace._replace(links=_device_links(workspace))
+    return workspace
+
+
+def _device_links(workspace: Workspace) -> list[Link]:
+    """The links that have a device link, or get one from an edit."""
+    name = workspace.request.link_name
+    adds_device_link = any(isinstance(edit, RunDeviceLink) for edit in workspace.edits)
+    asked_for = [_link_named(name, workspace.links)] if name else workspace.links
+    if not adds_device_link and not any(link.device for link in asked_for):
+        names = listed((link.name for link in asked_for), 3)
+        raise LinkScopeError(f"--device-only leaves nothing to judge: there is no device link in {names}")
+    return [link._replace(device_only=True) for link in workspace.links if link.device or adds_device_link]
 
 
 def _open_pack(request: Request, store: Store) -> Workspace:

@@ -121,7 +121,7 @@ def parser_for(subcommand: Subcommand) -> argparse.ArgumentParser:
     )
     # `demo` hands over to the explorer, and that to `check`, so each needs values for the flags of the next.
     parser.set_defaults(link="", format="text", strict=False, verify=False, whole_names=False, completion=None)
-    parser.set_defaults(subcommand=subcommand, edits=[])
+    parser.set_defaults(subcommand=subcommand, edits=[], device_only=False)
     add_arguments(parser, subcommand)
     return parser
 
@@ -158,6 +158,7 @@ def add_flags(parser: argparse.ArgumentParser, subcommand: Subcommand) -> None:
         return
     if subcommand is not Subcommand.DEMO:
         parser.add_argument("--link", metavar="NAME", default="", help="pick one of several links")
+        parser.add_argument("--device-only", action="store_true", help="judge nvlink and the stub alone")
     parser.add_argument("--jobs", metavar="N", type=int, default=0, help="read on at most N cores")
     if subcommand in (Subcommand.EXPLORE, Subcommand.CHECK):
         parser.add_argument("--format", choices=("text", "json", "nvlink"), default="text", help="of the report")

@@ -8,6 +8,7 @@ import os
 from linkscope.cli.output import write
 from linkscope.cli.workspace import open_workspace
 from linkscope.formats.names import printable
+from linkscope.model.links import Link
 from linkscope.packs.destination import check_destination
 from linkscope.packs.lesson import packs_named_by
 from linkscope.packs.writer import write_pack
@@ -23,9 +24,16 @@ def run(args: argparse.Namespace) -> int:
     analysis = open_workspace(args).most_urgent()
     analyzer, edits = analysis.analyzer, analysis.result.edits
     sources = analyzer.source_files(edits) if args.sources else []
-    write_pack(args.output, analyzer.link, edits, analyzer.store, sources, lesson)
+    write_pack(args.output, _link_to_pack(analyzer.link), edits, analyzer.store, sources, lesson)
     size = max(os.path.getsize(args.output) / MEBIBYTE, _SMALLEST_SIZE_SHOWN)
     write(printable(f"Packed the link of {analyzer.link.name} into {args.output} ({size:.1f} MiB).") + "\n")
     held = "compiled code and source files" if sources else "compiled code, but no source files"
     write(f"It holds {held}. Share it only with those who may have that code.\n")
     return 0
+
+
+def _link_to_pack(link: Link) -> Link:
+    """Under --device-only the host line is left out, unless a what-if makes the device link from it."""
+    if link.device_only and link.device:
+        link = link._replace(host=None)
+    return link._replace(device_only=False)

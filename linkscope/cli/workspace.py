@@ -10,7 +10,7 @@ from linkscope.workspace import Request, Workspace
 
 
 def request_of(args: argparse.Namespace) -> Request:
-    return Request(tuple(args.targets), tuple(args.command), args.link, tuple(args.edits))
+    return Request(tuple(args.targets), tuple(args.command), args.link, tuple(args.edits), device_only=args.device_only)
 
 
 def open_workspace(args: argparse.Namespace) -> Workspace:

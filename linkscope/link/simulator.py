@@ -89,7 +89,7 @@ class Simulator:
         stub_symbols: HostSymbols | None = HostSymbols()
         if link.device:
             simulation, stub_symbols = self._with_device_link(simulation, link.device)
-        if link.host:
+        if link.host and not link.device_only:
             simulation = self._with_host_link(simulation, link.host, stub_symbols)
         return simulation
 

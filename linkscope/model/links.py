@@ -165,6 +165,7 @@ class Link(NamedTuple):
     refusal: str = ""  # why the driver would reject the line
     doubts: tuple[str, ...] = ()  # parts of the line that were not understood
     records: Records = Records()
+    device_only: bool = False  # the host line is not judged. Edits still change it, and diagnoses still look at it
 
     @property
     def lines(self) -> list[DeviceLink | HostLink]:

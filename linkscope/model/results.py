@@ -117,6 +117,18 @@ class Result(NamedTuple):
         return Verdict.of(self.faults, self.doubts)
 
     @property
+    def device_verdict(self) -> Verdict | None:
+        """Of every stage before the host link. None if there is no device link."""
+        if not self.link.device:
+            return None
+        faults = [fault for fault in self.faults if fault.stage != "host"]
+        return Verdict.of(faults, [doubt for doubt in self.doubts if doubt.stage != "host"])
+
+    @property
+    def only_host_is_unknown(self) -> bool:
+        return self.verdict is Verdict.UNKNOWN and self.device_verdict is Verdict.LINKS
+
+    @property
     def verdicts(self) -> dict[str, Verdict]:
         """For each target, and for each other stage that the link has or that has a problem."""
         verdicts = {str(run.target): run.verdict for run in self.runs}

@@ -32,6 +32,7 @@ def link_data(analysis: Analysis, fixes: Sequence[Fix]) -> dict[str, Any]:
     return {
         "name": result.link.name,
         "verdict": result.verdict.name,
+        "device_verdict": result.device_verdict.name if result.device_verdict else None,
         "targets": list(map(str, result.targets)),
         "parts": {part: verdict.name for part, verdict in result.verdicts.items()},
         "standing": result.link.standing.value,

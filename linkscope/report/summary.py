@@ -16,6 +16,8 @@ from linkscope.model.results import Result
 from linkscope.model.wording import counted, listed
 from linkscope.toolchain.releases import rules_of
 
+DEVICE_ONLY_HINT = "Only the host link is unknown. --device-only gives the verdict without it."
+
 _STAGES_AFTER_NVLINK: tuple[Stage, ...] = ("stub", "host")
 
 
@@ -55,7 +57,7 @@ def coverage(result: Result) -> str:
     is_covered = {
         "nvlink": result.link.device,
         "the registration stub": result.has_stub,
-        "the host link": result.link.host,
+        "the host link": result.link.host and not result.link.device_only,
     }
     stages = [stage for stage, is_there in is_covered.items() if is_there]
     return f"{stages[0]} alone" if len(stages) == 1 else listed(stages)

@@ -40,8 +40,9 @@ def wrapped(text: str, indent: str = "  ", label: str = "") -> list[str]:
 
 def check_text(analysis: Analysis, whole_names: bool = False) -> str:
     result, findings = analysis.result, analysis.findings
-    parts = ", ".join(f"{part} {_VERDICT_OF_PART[verdict]}" for part, verdict in result.verdicts.items())
-    lines = [f"{result.link.name}: {result.verdict.name}  ({parts})"]
+    lines = [_verdict_line(analysis)]
+    if result.only_host_is_unknown:
+        lines += wrapped(summary.DEVICE_ONLY_HINT)
     lines += wrapped(summary.provenance(result))
     lines += wrapped(f"The verdict covers {summary.coverage(result)}. Found {summary.tally(findings)}.")
     if result.edits:
@@ -58,6 +59,15 @@ def check_text(analysis: Analysis, whole_names: bool = False) -> str:
     if result.verdict is Verdict.FAILS:
         lines += ["", "`linkscope fix`, with the same arguments, searches for edits that make it link."]
     return as_text(lines)
+
+
+def _verdict_line(analysis: Analysis) -> str:
+    result = analysis.result
+    clauses = [result.verdict.name]
+    if result.only_host_is_unknown:
+        clauses.append("but the device link passes")
+    parts = ", ".join(f"{part} {_VERDICT_OF_PART[verdict]}" for part, verdict in result.verdicts.items())
+    return f"{result.link.name}: {', '.join(clauses)}  ({parts})"
 
 
 def _title(finding: Finding, name_width: int = WIDTH) -> str:

@@ -93,7 +93,7 @@ class Session:
             self._return_to_start_folder()
         changed = self.workspace.store.refresh()
         if not self.workspace.is_pack:
-            self.workspace = open_workspace(self.workspace.request._replace(edits=()), self.workspace.store)
+            self.workspace = open_workspace(self.workspace.request, self.workspace.store)
         links, name = self.workspace.links, self.snapshot.result.link.name
         return self.switch_to(next((link for link in links if link.name == name), links[0])), len(changed)
 
@@ -113,6 +113,8 @@ class Session:
         words = ["linkscope", *reopening_words]
         if len(self.workspace.links) > 1:
             words += ["--link", self.snapshot.result.link.name]
+        if request.device_only:
+            words.append("--device-only")
         words += flag_words(edits[len(stored) :])
         if request.command:
             words += ["--", *request.command]

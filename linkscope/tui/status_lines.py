@@ -48,7 +48,7 @@ def verdict_line(snapshot: Snapshot, chosen_target: Target | None, width: int) -
     tally = styled((f"  {summary.tally(snapshot.findings)} ", "dim"))
     verdict = styled((f" {result.verdict.name} ", f"bold reverse {COLOUR_OF_VERDICT[result.verdict]}"))
     for layout in _WIDEST_FIRST:
-        line = styled(_about_link(snapshot, layout), verdict, _parts(result, chosen_target, layout))
+        line = styled(_about_link(snapshot, layout), verdict, _caveats(snapshot), _parts(result, chosen_target, layout))
         tally_fits = line.cell_len + tally.cell_len <= width
         if tally_fits or (line.cell_len <= width and not layout.needs_room_for_tally):
             break
@@ -60,6 +60,8 @@ def _about_link(snapshot: Snapshot, layout: _Layout) -> Text:
     notes = []
     if result.link.standing is Standing.GUESSED:
         notes.append("guess")
+    if result.link.device_only:
+        notes.append("device only")
     if snapshot.link_count > 1:
         notes.append(f"1 of {snapshot.link_count}")
     release = summary.release_of(result)
@@ -72,6 +74,14 @@ def _about_link(snapshot: Snapshot, layout: _Layout) -> Text:
         (f" ({', '.join(notes)})" if notes else "", "yellow"),
         (f"  {release}  ", "dim"),
     )
+
+
+def _caveats(snapshot: Snapshot) -> Text:
+    """What must not be missed beside the verdict."""
+    text = Text()
+    if snapshot.result.only_host_is_unknown:
+        text.append_text(styled((" device passes", "bold green"), (" (--device-only)", "dim")))
+    return text
 
 
 def _parts(result: Result, chosen_target: Target | None, layout: _Layout) -> Text:
