@@ -7,25 +7,31 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from linkscope.builds.paths import file_name
-from linkscope.logs.messages import Message
+from linkscope.logs.messages import LoggedMessage, LoggedTool
+from linkscope.model.causes import Cause
+from linkscope.model.faults.base import FindingKind
+from linkscope.model.faults.symbols import UndefinedReference, UnresolvedAtLoad
+from linkscope.model.wording import sentences
 
-_GNU_MEMBER = re.compile(r"(.+\.(?:a|lib))\((.+)\)")
-_NVLINK_MEMBER = re.compile(r"(.+?\.(?:a|lib)):(.+)")
+_LONGEST_PATH = 4096
+_GNU_MEMBER = re.compile(r"(?P<archive>.+\.(?:a|lib))\((?P<member>.+)\)")
+_NVLINK_MEMBER = re.compile(r"(?P<archive>.+?\.(?:a|lib)):(?P<member>.+)")
 
 
-class Place(NamedTuple):
+class LoggedObject(NamedTuple):
     """An object, as a log names it."""
 
     path: str
     member: str = ""
 
     @classmethod
-    def of(cls, spelled: str) -> Place:
-        found = _GNU_MEMBER.fullmatch(spelled[:4096]) or _NVLINK_MEMBER.fullmatch(spelled[:4096])
-        return cls(found[1], found[2]) if found else cls(spelled)
+    def parse(cls, spelling: str) -> LoggedObject:
+        start = spelling[:_LONGEST_PATH]
+        found = _GNU_MEMBER.fullmatch(start) or _NVLINK_MEMBER.fullmatch(start)
+        return cls(found["archive"], found["member"]) if found else cls(spelling)
 
     @property
-    def name(self) -> str:
+    def file_name(self) -> str:
         return file_name(self.path)
 
     @property
@@ -33,55 +39,65 @@ class Place(NamedTuple):
         return file_name(self.member or self.path)
 
 
-class Subject(NamedTuple):
-    """One symbol, or one file, with all that the messages of one kind say about it."""
+class Complaint(NamedTuple):
+    """All that the messages of one kind say about one symbol or one file."""
 
-    message: Message  # the first of them
-    name: str  # readable
-    places: tuple[Place, ...]  # the first definition leads
+    message: LoggedMessage  # the first of them
+    name: str  # of the symbol, demangled
+    objects: tuple[LoggedObject, ...]  # the first definition leads
     targets: tuple[str, ...]
-    clashes_with_itself: bool
+    clashes_with_itself: bool  # one object is named on both sides of a message
     is_hidden: bool
     command: tuple[str, ...]  # the one that seems to have failed, if the log shows it
 
-
-class Surroundings(NamedTuple):
-    """What the rest of the log adds to a subject."""
-
-    by_kind: dict[str, list[Message]]
-    registered: dict[str, str]  # missing registrations, by module id without its changing end
-    wrapped: dict[str, str]  # missing fatbins, likewise
-    architectures: str  # as the build was configured
-    names_device_sections: bool
-    is_from_hpc_compiler: bool
+    @property
+    def is_undefined(self) -> bool:
+        return self.message.kind in (UndefinedReference.kind, UnresolvedAtLoad.kind)
 
 
-class Advice(NamedTuple):
+class Diagnosis(NamedTuple):
+    """A kind and a cause from the catalogue, with their words filled in."""
+
+    kind: FindingKind
+    cause: Cause
     title: str
-    cause: str
-    fix: str
-    is_proven: bool = False  # otherwise the cause is only likely
-    facts: Sequence[str] = ()
+    why: str
+    advice: str
+    facts: tuple[str, ...] = ()  # what the log itself shows
+
+    @classmethod
+    def of(cls, complaint: Complaint, cause: Cause, **words: object) -> Diagnosis:
+        """`words` fill the placeholders, along with the message's own fields."""
+        message, kind = complaint.message, complaint.message.kind
+        words = {"targets": message.fields.get("target", message.target), **message.fields, **words}
+        return cls(
+            kind,
+            cause,
+            title=(cause.title or kind.title or kind.phrase.capitalize()).format_map(words),
+            why=(cause.why or kind.why).format_map(words),
+            advice=(cause.advice or kind.advice).format_map(words),
+        )
+
+    def extended(self, *, why: str = "", advice: str = "") -> Diagnosis:
+        return self._replace(why=sentences(self.why, why), advice=sentences(self.advice, advice))
+
+    def with_fact(self, fact: str) -> Diagnosis:
+        return self._replace(facts=(*self.facts, fact))
 
 
-class Problem(NamedTuple):
-    """The subjects that share a cause and a fix."""
+class LoggedProblem(NamedTuple):
+    """The complaints of one tool that share a diagnosis."""
 
-    stage: str
-    advice: Advice
-    subjects: Sequence[Subject]
+    tool: LoggedTool
+    diagnosis: Diagnosis
     is_error: bool
+    complaints: tuple[Complaint, ...] = ()
 
 
-class Explanation(NamedTuple):
-    problems: Sequence[Problem]
+class ExplainedLog(NamedTuple):
+    problems: Sequence[LoggedProblem]
     is_complete: bool = True
 
     @property
     def has_failure(self) -> bool:
         return any(problem.is_error for problem in self.problems)
-
-
-def hides_inputs(command: Sequence[str]) -> bool:
-    """Whether some of a command's inputs are in a response file, which a log does not show."""
-    return any(word.startswith(("@", "--options-file", "-optf")) for word in command)

@@ -80,7 +80,7 @@ def _join_powershell_lines(text: str) -> str:
 
 
 def _join_wrapped_names(text: str) -> str:
-    """Mend a word wrap inside a quoted name, as in 'C:/Third Party/a.lib'. Elsewhere in a message it does no harm."""
+    """Undo a word wrap inside a quoted name, as in 'C:/Third Party/a.lib'. Elsewhere in a message it does no harm."""
 
     def is_cut(line: str, following: str) -> bool:
         return _is_word_wrapped(line, following) and bool(_OPEN_QUOTE.search(line))

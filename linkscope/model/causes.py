@@ -15,6 +15,8 @@ class Cause(NamedTuple):
     why: str = ""
     advice: str = ""
     headline: str = ""
+    title: str = ""  # for a log, which cannot fill the headline
+    is_guess: bool = False  # a log suggests it and cannot prove it
 
 
 OTHER = Cause("other")
@@ -62,9 +64,11 @@ SOURCE_BUILT_TWICE = Cause(
 )
 OVERLAPPING_DEVICE_LINKS = Cause(
     "overlapping-device-links",
+    title="Overlapping device links",
     headline="two device links took in the same object",
     why="Each device link passes, but both took in {sources}, so both outputs register it.",
-    advice="Device-link once, at the final target, over all the libraries, and remove the other device links.",
+    advice="Device-link once, at the final target, over all the libraries, and remove the other device links "
+    "(in CMake, CUDA_RESOLVE_DEVICE_SYMBOLS OFF on the static libraries).",
 )
 
 # Declarations that disagree.
@@ -82,8 +86,8 @@ NUMBERED_INITIALIZER = Cause(
     "numbered-initializer",
     why="The compiler keeps a constructor's array initializers in weak variables, numbered by a counter that runs "
     "through the file. One file met another initializer first, so the same name means another array there.",
-    advice="Fill the arrays with a loop instead of an initializer, or change what comes first in one file. "
-    "It is weak already, and no order or rebuild helps.",
+    advice="Fill the arrays with a loop instead of an initializer, or change the include order in one file. "
+    "It is weak already, and no link order or rebuild helps.",
 )
 
 # Definitions that the link does not see. {definer} is the object that has one, and {file} its file.
@@ -174,6 +178,7 @@ LOCAL_KERNEL_STUB = Cause(
 )
 MISSING_DEVICE_LINK = Cause(
     "missing-device-link",
+    title="Missing device link",
     headline="no device link took in {objects}",
     why="These were compiled with -rdc=true, and only a device link defines the registration that each of them calls.",
     advice="Add `nvcc -dlink` over these objects and link its output too, or link with nvcc. "
@@ -181,6 +186,7 @@ MISSING_DEVICE_LINK = Cause(
 )
 STALE_DEVICE_LINK = Cause(
     "stale-device-link",
+    title="Stale device link",
     headline="the device link is out of date",
     why="A file was recompiled and got a new module id, "
     "but the device link was not run again and still has the old one.",
@@ -188,9 +194,10 @@ STALE_DEVICE_LINK = Cause(
 )
 MISSING_DEVICE_RUNTIME = Cause(
     "missing-device-runtime",
+    title="Missing device runtime",
     headline="the device runtime, libcudadevrt.a, is missing",
     why="Launches and runtime calls in device code come from libcudadevrt.a, which both links need.",
-    advice="Add -lcudadevrt.",
+    advice="Add -lcudadevrt to both links, after the objects and libraries.",
 )
 MESON_ADVICE = "In Meson, link that library's objects, with `objects: lib.extract_all_objects(recursive: true)`."
 

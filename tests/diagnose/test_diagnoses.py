@@ -20,7 +20,7 @@ FIELD_CASES = {
     "launch-bounds-meet-library": ("other", "-maxrregcount=32", None),
     "library-configured-without-rdc": ("header-configured-without-rdc", "weak is not the fix", None),
     "library-on-host-link-only": ("library-not-on-line", "libcourier_device.a", "--add external/courier/lib/"),
-    "numbered-initializer-clash": ("numbered-initializer", "no order or rebuild helps", None),
+    "numbered-initializer-clash": ("numbered-initializer", "no link order or rebuild helps", None),
     "stale-device-link-object": ("stale-device-link", "again", "--device-link"),
     "template-kernel-after-upgrade": ("local-kernel-stub", "-static-global-template-stub=false", None),
     "two-device-links-overlap": ("overlapping-device-links", "once", "--device-link"),

@@ -18,6 +18,7 @@ from linkscope.cli import explain
 from linkscope.errors import LinkScopeError
 from linkscope.logs import log_file, log_text
 from linkscope.logs.explain import explain_log
+from linkscope.model import log_causes
 from linkscope.report.explanation import explanation_text
 
 LOGS = Path(__file__).parent / "samples"
@@ -28,7 +29,7 @@ DIAGNOSES = {
         1,
         "Multiple definition (nvlink)|Quat::conjugate()|Quat::rotate(float3 const&) const"
         "|../core/libvecmath.a(quat.cu.o), on both sides|none in the message; the command says sm_60|Internal error"
-        "|Cause The archive libvecmath.a is on the line twice, which CUDA 9 does not accept|List it once",
+        "|Cause The archive libvecmath.a is on the line twice, which CUDA 9 does not accept|Name the library once",
     ),
     "ninja-ci-colours": (
         1,
@@ -39,33 +40,33 @@ DIAGNOSES = {
         2,
         "Multiple definition (host link)|stiffness(float,|relax(float *,|springs_test.obj (first)"
         "|cloth_gpu_d.lib(cloth_gpu_generated_springs.cu.obj)|Likely cause|`__device__`|host symbols|`inline`"
-        "|Undefined registration symbol|wavelet.cu|denoise.lib(wavelet.obj)|no device link took in|without `-rdc`",
+        "|Missing device link|wavelet.cu|denoise.lib(wavelet.obj)|no device link took in|without -rdc",
     ),
     "msbuild-cudalink": (
         1,
         "sdk::kGauss|C:/Third Party/sdk/lib/sdk_filters.lib(median.cu.obj) (first)|(sharpen.cu.obj)|capture.cu.obj"
-        "|sm_86|Likely cause|variable|`static`|`extern`|Rebuild sdk_filters.lib",
+        "|sm_86|Likely cause|variable|`extern`|`static`|Rebuild sdk_filters.lib",
     ),
     "gnu-ld-stale-device-link": (
         1,
         "Stale device link|physics/devlink.o|lib/libtracks.a(scatter.o)|be468240 (old)|0d82e419 (new)"
-        "|Cause scatter.cu was recompiled|Redo the device link",
+        "|Cause scatter.cu was recompiled|Run the device link again",
     ),
     "lld-bazel-no-device-link": (
         1,
-        "Undefined registration symbol|frontier.cu|libgridsearch.a(frontier.cu.o)|cost_map.cpp"
-        "|libgridsearch.a(cost_map.cpp.o)|no device link took in|nvcc -dlink|without `-rdc`",
+        "Missing device link|frontier.cu|libgridsearch.a(frontier.cu.o)|cost_map.cpp"
+        "|libgridsearch.a(cost_map.cpp.o)|no device link took in|nvcc -dlink|without -rdc",
     ),
     "pgi-linkstub": (
         1,
-        "Registration redefined|tide_vars.F90|the command says cc70|tide_vars.o|enters the device link twice"
+        "Registered twice|tide_vars.F90|the command says cc70|tide_vars.o|enters the device link twice"
         "|likely also in libnumerics.a or libshared.a|Keep one copy",
     ),
     "pasted-as-one-line": (
         1,
         "Size mismatch|initializer 417 of rock::Element<rock::Hex, 3>::Locals::Locals()"
         "|../lib/libassembly.a(Fracture_Hex-3-.cpp.o) (first)|(Creep_Hex-3-.cpp.o)|sm_80|numbered|not a stale object"
-        "|assignments",
+        "|a loop|include order",
     ),
     "spack-wrapped-lines": (
         1,
@@ -81,12 +82,12 @@ DIAGNOSES = {
 
 NVLINK_MESSAGES = {
     "error   : Function 'clear(int *)' not declared __global__ in all source files": "Kernel mismatch|clear(int *)",
-    "error   : Memory space doesn't match for 'x' in 'b.o', first specified in 'a.o'": "Memory space|a.o (first)|b.o",
+    "error   : Memory space doesn't match for 'x' in 'b.o', first specified in 'a.o'": "Space mismatch|a.o (first)|b.o",
     "error   : Managed attribute doesn't match for 'x' in 'b.o', first specified in 'a.o'": "Managed|a.o (first)",
     "error   : Size doesn't match for 'x' in 'b.o', first specified in 'a.o'": "Size mismatch|Likely cause|bound",
     "error   : Prototype doesn't match for '_Z1fi' in 'b.o', first defined in 'a.o'": "Prototype|f(int)",
-    "error   : Duplicate weak parameter bank for '_Z1k1S' is not the same size": "parameter mismatch|k(S)",
-    "error   : Common symbol 'x' in file 'a.o' has larger size than initialization": "Size mismatch|a.o",
+    "error   : Duplicate weak parameter bank for '_Z1k1S' is not the same size": "Parameter mismatch|k(S)",
+    "error   : Common symbol 'x' in file 'a.o' has larger size than initialization": "Common too large|a.o",
     "error   : File uses too much global constant data (0x13880 bytes, 0x10000 max)": "80,000|65,536|14,464",
     "error   : Entry function '_Z1kv' uses too much shared data (0xea60 bytes, 0xc000 max)": "shared|k()|60,000",
     "error   : entry function '_Z1kv' with max regcount of 32 calls function '_Z1fv' with regcount of 130": "f()|130",
@@ -102,18 +103,59 @@ NVLINK_MESSAGES = {
     "fatal   : Could not open input file '/usr/lib/librt.a'": "glibc",
     "fatal   : Could not find fatbin in 'x.o'": "x.o|left over",
     "fatal   : Memory allocation failure": "thin archive",
-    "fatal   : unexpected object after cudadevrt": "Move `-lcudadevrt`",
+    "fatal   : unexpected object after cudadevrt": "Put -lcudadevrt last",
     "fatal   : Input file 'x.cubin' arch does not match target 'sm_75'": "x.cubin|sm_75",
     "fatal   : Input file 'x.o' newer than toolkit (129 vs 120)": "CUDA 12.9|12.0",
     "fatal   : Input file 'x.o' size does not match target '-m64'": "x.o|newer toolkit",
     "fatal   : Input file 'x.o' ABI version '8' is incompatible with target ABI version '7'": "x.o|newer toolkit",
-    "fatal   : LTO objects found, use -dlto": "Add `-dlto`",
+    "fatal   : LTO objects found, use -dlto": "Add -dlto",
     "fatal   : elfLink linker library load error": "libnvvm",
     "fatal   : elfLink fatbinary error": "Other failure|elfLink fatbinary error",
     "info    : b.o: link error: error: Linking globals named '_Z1fv': symbol multiply defined!": "error: Mul|f()|b.o",
     "warning : SM Arch ('sm_80') not found in 'x.o'": "no link failure|x.o|sm_80",
     "warning : Stack size for entry function '_Z1kv' cannot be statically determined": "no link failure|recursive",
-    "warning : Ignoring -dlto option because no LTO objects found": "no link failure|Compile with `-dlto`",
+    "warning : Ignoring -dlto option because no LTO objects found": "no link failure|Compile them with -dlto",
+}
+
+UNDEFINED_ON_DEVICE = "nvlink error   : Undefined reference to '{}' in 'a.o'"
+UNDEFINED_ON_HOST = "/usr/bin/ld: a.o: undefined reference to `{}'"
+DUPLICATE_ON_DEVICE = "nvlink error   : Multiple definition of '{}' in '{}', first defined in '{}'"
+DUPLICATE_ON_HOST = "/usr/bin/ld: b.o: multiple definition of `{}'; a.o: first defined here"
+MODULE = "_1a2b3c4d_4_a_cu_5e6f7a8b"
+
+# The causes that the samples and the messages above do not reach: a log, and phrases of its explanation.
+OTHER_CAUSES = {
+    "HEADER_C_NAME": (DUPLICATE_ON_DEVICE.format("table", "y.a:b.o", "x.a:a.o"), "Or each library|x.a and y.a"),
+    "MEMBER_TWICE": (DUPLICATE_ON_DEVICE.format("_Z1fv", "x.a:a.o", "x.a:a.o"), "two members called a.o|`ar t`"),
+    "SOURCE_BUILT_TWICE": (DUPLICATE_ON_DEVICE.format("_Z1fv", "y/a.o", "x/a.o"), "into one library only"),
+    "TWO_PROGRAMS": (DUPLICATE_ON_HOST.format("main"), "a.o (first)|b.o|only one"),
+    "OVERLAPPING_DEVICE_LINKS": (DUPLICATE_ON_HOST.format(f"__cudaRegisterLinkedBinary{MODULE}"), "Device-link once"),
+    "DEVICE_SYNCHRONIZE": (UNDEFINED_ON_DEVICE.format("cudaDeviceSynchronize"), "cudaStreamTailLaunch"),
+    "NVSHMEM_NOT_LINKED": (UNDEFINED_ON_DEVICE.format("nvshmem_my_pe"), "Add the static libnvshmem_device.a"),
+    "HOST_LIBRARY_CALL": (UNDEFINED_ON_DEVICE.format("cublasSgemm_v2"), "only on the host"),
+    "BUILT_FOR_OTHER_TARGET": (
+        "nvlink warning : SM Arch ('sm_80') not found in 'b.o'\n" + UNDEFINED_ON_DEVICE.format("_Z1fv"),
+        "no code for the link's target: b.o|-gencode",
+    ),
+    "NOT_COMPILED_FOR_DEVICE": (
+        UNDEFINED_ON_DEVICE.format("_tides_21") + "\npgacclnk: child process exit status 2",
+        "device data of module tides|acc declare create",
+    ),
+    "HOST_LINK_ONLY": (
+        "nvcc -dlink a.o -Xlinker lib/libf.a -o d.o\n" + UNDEFINED_ON_DEVICE.format("_Z1fv"),
+        "Pass lib/libf.a to nvcc",
+    ),
+    "LOCAL_KERNEL_STUB": ("/usr/bin/ld: app: hidden symbol `_Z1kIiEvv' isn't defined", "k<int>|template-stub=false"),
+    "KNOWN_LIBRARY_NOT_LINKED": (UNDEFINED_ON_HOST.format("cublasLtCtxInit"), "-lcublasLt_static"),
+    "DEVICE_RUNTIME_ON_DEVICE_LINK_ONLY": (
+        UNDEFINED_ON_HOST.format("__fatbinwrap_1a2b3c4d_22_cuda_device_runtime_cu_5e6f7a8b"),
+        "Missing device runtime|-lcudadevrt",
+    ),
+    "LINKS_HAVE_OTHER_INPUTS": (UNDEFINED_ON_HOST.format(f"__fatbinwrap{MODULE}"), "the same objects and archives"),
+    "OTHER_LIBRARY_LOADED": ("ImportError: /env/ops.so: undefined symbol: cudaFree", "(loader)|LD_LIBRARY_PATH"),
+    "INCOMPATIBLE_ARCHIVE": ("nvlink warning : Skipping incompatible 'libx.a' when searching for -lx", "rebuild it"),
+    "UNKNOWN_FILE_TYPE": ("nvcc fatal   : Don't know what to do with 'libx.so.1'", "libx.so.1|-Xlinker"),
+    "USUAL_REASON": ("a.c:(.text+0x7): relocation truncated to fit: R_X86_64_PC32 against `.bss'", "static arrays"),
 }
 
 
@@ -141,6 +183,34 @@ def test_sample_log_gets_its_diagnosis(name):
 @pytest.mark.parametrize("message", NVLINK_MESSAGES)
 def test_nvlink_message(message):
     assert_says(explained(f"nvlink {message}"), NVLINK_MESSAGES[message])
+
+
+@pytest.mark.parametrize("name", OTHER_CAUSES)
+def test_log_gets_its_cause(name):
+    log, phrases = OTHER_CAUSES[name]
+    assert explain_log(log).problems[0].diagnosis.cause is getattr(log_causes, name)
+    assert_says(explained(log), phrases)
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold"])
+def test_real_code_without_fpic(linker, tmp_path):
+    (tmp_path / "a.c").write_text("int count; int *where(void) { return &count; }")
+    build = f"gcc -c -fno-pic a.c && gcc -fuse-ld={linker} -shared a.o -o a.so"
+    log = subprocess.run(build, shell=True, cwd=tmp_path, capture_output=True).stderr
+    assert_says(explained(log), "Position dependent code|a.o|-Xcompiler -fPIC")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Multiple definitions of '_Z1fv'",
+        "Undefined reference to '_Z1fv'",
+        "Size doesnt match for '_Z1fv' in 'b.o', first specified in 'a.o'",
+        "Function 'f()' not declared global in all source files",
+    ],
+)
+def test_message_that_was_shortened_or_went_through_a_forum(message):
+    assert_says(explained(f"nvlink error : {message}"), "Symbol f()")
 
 
 def each_line(change):
@@ -201,9 +271,9 @@ def test_real_host_linkers(real, linker):
     assert_says(
         real(f"{link} -Wl,--whole-archive libb.a -Wl,--no-whole-archive"), "twin(float)|a.o (first)|libb.a(b.o)"
     )
-    assert_says(real(f"{link} k.o"), "Undefined registration symbol|registration of k.cu|k.o|nvcc -dlink")
+    assert_says(real(f"{link} k.o"), "Missing device link|registration of k.cu|k.o|nvcc -dlink")
     assert_says(real(link), "cudaFree|a.o|-lcudart")
-    assert_says(real(f"{link} -lnowhere"), "File not found|-lnowhere")
+    assert_says(real(f"{link} -lnowhere"), "Missing or unreadable input|-lnowhere|none of the link's folders")
 
 
 def test_gold():
@@ -222,8 +292,8 @@ def test_real_nvidia_tools(real):
 
 def test_library_that_fails_when_it_is_loaded():
     log = "ImportError: /env/ops.so: undefined symbol: __cudaRegisterLinkedBinary_c18dd634_4_f_cu__Z1fv"
-    assert_says(explained(log), "(loader)|registration of f.cu|/env/ops.so|nvcc -dlink")
-    assert_says(explained(log.partition("ops.so")[2]), "(loader)|An object has relocatable device code")
+    assert_says(explained(log), "(loader)|registration of f.cu|/env/ops.so|Link that library again|over its objects")
+    assert_says(explained(log.partition("ops.so")[2]), "(loader)|A shared library has relocatable device code")
 
 
 def test_msvc_in_another_language():

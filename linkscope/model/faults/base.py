@@ -27,6 +27,7 @@ class FindingKind(NamedTuple):
     headline: str
     why: str
     advice: str
+    title: str = ""  # for a log, which cannot fill the headline. Needed only where `phrase` reads badly
 
     @property
     def phrase(self) -> str:

@@ -29,6 +29,7 @@ class Refused(Fault):
 class MissingInput(Fault):
     kind = FindingKind(
         "missing-input",
+        title="Missing or unreadable input",
         headline="{spelling} does not exist",
         why="The linker stops at a file that it cannot open.",
         advice="Build it first, or correct its path.",
@@ -84,6 +85,7 @@ class NoArchiveIndex(ObjectFault):
 class EmptyLibrary(Fault):
     kind = FindingKind(
         "empty-library",
+        title="Skipped library",
         headline="nvlink skips {libraries}, with a harmless warning",
         why="These archives are empty, as several of glibc's are. Nothing is lost.",
         advice="",
@@ -102,6 +104,7 @@ class EmptyLibrary(Fault):
 class MissingTarget(ObjectFault):
     kind = FindingKind(
         "missing-target",
+        title="No code for the target",
         headline="no code for {targets} in {objects}",
         why="nvlink leaves their device code out for that target, and launches of their kernels fail on such a GPU.",
         advice="These would need recompiling for {targets}.",
@@ -135,6 +138,7 @@ class WrongPtx(ObjectFault):
 class NewerToolkit(ObjectFault):
     kind = FindingKind(
         "newer-toolkit",
+        title="Input from a newer toolkit",
         headline="{objects} came from a newer toolkit than the linker's",
         why="nvlink takes objects from its own release and older ones only.",
         advice="Link with the newer toolkit, or recompile these with the older one.",
@@ -165,6 +169,7 @@ class NewerToolkit(ObjectFault):
 class AfterDeviceRuntime(ObjectFault):
     kind = FindingKind(
         "after-device-runtime",
+        title="Object after the device runtime",
         headline="device code follows libcudadevrt.a",
         why="No function was unresolved when nvlink reached the device runtime, "
         "and then it accepts no more device code.",
@@ -183,9 +188,10 @@ class AfterDeviceRuntime(ObjectFault):
 class NeedsLto(ObjectFault):
     kind = FindingKind(
         "needs-lto",
+        title="Link-time optimisation is off",
         headline="the link needs -dlto for {objects}",
         why="These hold only LTO code, which nvlink compiles only when asked.",
-        advice="Add -dlto to the link.",
+        advice="Add -dlto to the link (in CMake, INTERPROCEDURAL_OPTIMIZATION on the linked target).",
     )
     level = "fatal"
     message = "LTO objects found, use -dlto"
@@ -194,6 +200,7 @@ class NeedsLto(ObjectFault):
 class NoLtoLibrary(Fault):
     kind = FindingKind(
         "no-lto-library",
+        title="Link-time optimiser not found",
         headline="this toolkit lacks libnvvm.so, which -dlto needs",
         why="nvlink loads its optimiser from nvvm/lib64/libnvvm.so, which this toolkit does not have.",
         advice="Install the whole toolkit, or link libnvvm.so.4 to that name.",
@@ -205,6 +212,7 @@ class NoLtoLibrary(Fault):
 class LtoIgnored(Fault):
     kind = FindingKind(
         "lto-ignored",
+        title="Nothing to optimise",
         headline="-dlto does nothing, since no object has LTO code",
         why="The objects were compiled without -dlto.",
         advice="Compile them with -dlto too, or leave it off the link.",

@@ -38,6 +38,7 @@ class OverLimit(Fault):
 class ConstantLimit(OverLimit):
     kind = FindingKind(
         "constant-limit",
+        title="Too much constant data",
         headline="constant memory overflows: {used:,} of {allowed:,} bytes",
         why="With relocatable device code, all files share one 64 KiB bank. "
         "A `static` table counts once for each file.",
@@ -63,10 +64,11 @@ class ConstantCrash(OverLimit):
 class SharedLimit(OverLimit):
     kind = FindingKind(
         "shared-limit",
+        title="Too much shared memory",
         headline="{name} needs {used:,} of {allowed:,} bytes of shared memory",
         why="A kernel needs the static shared memory of every function that it can call, "
         "plus padding where other kernels share those functions.",
-        advice="Shrink an array, or use dynamic shared memory, which may pass 48 KiB.",
+        advice="Shrink an array, or use dynamic shared memory, whose limit cudaFuncSetAttribute can raise.",
     )
     message = "Entry function '{symbol}' uses too much shared data ({used:#x} bytes, {allowed:#x} max)"
 
@@ -74,6 +76,7 @@ class SharedLimit(OverLimit):
 class DebugSharedLimit(OverLimit):
     kind = FindingKind(
         "debug-shared-limit",
+        title="Too much shared memory with -G",
         headline="with -G, {name} needs {used:,} of {allowed:,} bytes of shared memory",
         why="A link with -G also limits the shared memory that no kernel uses. "
         "nvlink then blames a kernel called 'hared'.",
@@ -86,6 +89,7 @@ class DebugSharedLimit(OverLimit):
 class RegisterLimit(OverLimit):
     kind = FindingKind(
         "register-limit",
+        title="Too many registers",
         headline="{name} may use {allowed} registers but calls code that needs {used}",
         why="Launch bounds or -maxrregcount cap the kernel's registers, "
         "but a function in another file was compiled without that cap.",
@@ -111,6 +115,7 @@ class RegisterLimit(OverLimit):
 class LiteralLimit(OverLimit):
     kind = FindingKind(
         "compiler-constant-limit",
+        title="Too many compiler-generated constants",
         headline="{name} needs {used:,} of {allowed:,} bytes of compiler-generated constants",
         why="The compiler keeps each function's `double` literals in a bank that belongs to the kernel. "
         "Everything that the kernel can call adds up, "
@@ -127,6 +132,7 @@ class LiteralLimit(OverLimit):
 class UnknownStackSize(Fault):
     kind = FindingKind(
         "stack-unknown",
+        title="Unknown stack size",
         headline="recursion leaves the stack size of {name} unknown",
         why="These kernels reach a call cycle, so they get the default stack size, which deep recursion can overflow.",
         advice="Raise it with cudaDeviceSetLimit if need be. -Xnvlink --suppress-stack-size-warning hides the warning.",

@@ -1,0 +1,87 @@
+"""Which command a message came from, and what that command shows."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from linkscope.builds.commands.tools import Tool, tool_named
+from linkscope.builds.paths import file_name
+from linkscope.logs.commands import LoggedCommand
+from linkscope.logs.messages import LoggedMessage
+from linkscope.logs.problems import LoggedObject
+
+_LIBRARY = re.compile(r"-l(?!ineinfo|to$|ink$|ib$).+|[^-].*\.(?:a|lib|so[.\d]*)")  # not -lineinfo, -lto, -link or -lib
+_RUNTIME_LIBRARY = re.compile(r"(?:-l)?(?:cuda\w*|rt|pthread|dl|m)(?:\.lib)?")
+_TARGET = re.compile(r"(?<![\w/])(?:sm_|cc)\d{2,3}[af]?\b")
+
+
+class _LinkCommands(NamedTuple):
+    """Each list is in the order of the log."""
+
+    every: list[LoggedCommand]
+    with_response_file: list[LoggedCommand]
+    by_file_name: dict[str, list[LoggedCommand]]
+
+
+class CommandIndex(NamedTuple):
+    """In a parallel build, the command behind a message need not be the line before it."""
+
+    device_links: _LinkCommands
+    host_links: _LinkCommands
+
+    @classmethod
+    def of(cls, commands: Sequence[LoggedCommand]) -> CommandIndex:
+        device_links = [command for command in commands if not _is_host_link_only(command.words)]
+        host_links = [command for command in commands if not _is_device_link_only(command.words)]
+        return cls(_indexed(device_links), _indexed(host_links))
+
+    def command_behind(self, message: LoggedMessage, objects: Sequence[LoggedObject]) -> tuple[str, ...]:
+        links = self.host_links if message.tool.is_on_host else self.device_links
+        if not objects:
+            return _last_before(links.every, message)
+        naming_the_file = links.by_file_name.get(objects[0].file_name, [])
+        return _last_before(naming_the_file, message) or _last_before(links.with_response_file, message)
+
+
+def _is_host_link_only(words: Sequence[str]) -> bool:
+    return tool_named(words[0]) in (Tool.COMPILER, Tool.LINKER, Tool.MSVC)
+
+
+def _is_device_link_only(words: Sequence[str]) -> bool:
+    return not _is_host_link_only(words) and ("-dlink" in words or "--device-link" in words)
+
+
+def _indexed(commands: list[LoggedCommand]) -> _LinkCommands:
+    by_file_name: dict[str, list[LoggedCommand]] = {}
+    for command in commands:
+        for name in set(map(file_name, command.words)):
+            by_file_name.setdefault(name, []).append(command)
+    with_response_file = [command for command in commands if has_response_file(command.words)]
+    return _LinkCommands(commands, with_response_file, by_file_name)
+
+
+def _last_before(commands: Sequence[LoggedCommand], message: LoggedMessage) -> tuple[str, ...]:
+    # Commands sort by their first field, the position. `bisect` takes no key before Python 3.10.
+    count_before = bisect(commands, (message.position + 1,))
+    if count_before:
+        return commands[count_before - 1].words
+    if commands and commands[0].is_windows:  # MSBuild quotes the command after its errors
+        return commands[0].words
+    return ()
+
+
+def has_response_file(command: Sequence[str]) -> bool:
+    """If so, the log does not show all of the command's inputs."""
+    return any(word.startswith(("@", "--options-file", "-optf")) for word in command)
+
+
+def user_libraries(command: Sequence[str]) -> list[str]:
+    return [word for word in command if _LIBRARY.fullmatch(word) and not _RUNTIME_LIBRARY.fullmatch(word)]
+
+
+def targets_in(command: Sequence[str]) -> list[str]:
+    options = " ".join(word for word in command if not word.endswith((".o", ".obj", ".a", ".cubin")))
+    return list(dict.fromkeys(_TARGET.findall(options)))
