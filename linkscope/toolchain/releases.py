@@ -52,6 +52,7 @@ class Rules(NamedTuple):
     reports_registers_first: bool = True
     w_silences_warnings: bool = True
     plain_takes_specific: tuple[int, ...] = (90,)  # the numbers whose `a` code is also taken for the plain target
+    plain_takes_specific_ptx: bool = True  # and then fails to compile it
     isolated: tuple[int, ...] = (53, 62, 72, 87, 88, 101)  # cubins that serve no other minor, and take none
     names_90a_as_90: bool = True
 
@@ -113,6 +114,7 @@ _CUDA_13_0 = _CUDA_12_9._replace(
     default_target=Target(75),
     shared_limits=_ARCH_SPECIFIC_SHARED,
     registers_every_merged_id=True,
+    plain_takes_specific_ptx=False,
 )
 _CUDA_13_1 = _CUDA_13_0._replace(release=(13, 1), plain_takes_specific=())
 _CUDA_13_2 = _CUDA_13_1._replace(release=(13, 2), isolated=())
