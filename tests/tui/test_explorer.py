@@ -8,7 +8,7 @@ from textual.events import Key
 
 from linkscope import demo
 from linkscope.diagnose.source.files import SourceFiles
-from linkscope.link.device.symbol_table import SymbolTable
+from linkscope.link.device.symbol_table import DeviceSymbolTable
 from linkscope.link.device.view import DeviceView
 from linkscope.link.host.view import HostView
 from linkscope.link.inputs import InputFiles
@@ -148,7 +148,7 @@ async def test_every_key_works_in_every_pane_and_only_the_link_thread_asks_the_s
 
         return call
 
-    for owner in (DeviceView, HostView, InputFiles, SourceFiles, SymbolTable, Unit):
+    for owner in (DeviceView, HostView, InputFiles, SourceFiles, DeviceSymbolTable, Unit):
         for name, member in list(vars(owner).items()):
             if inspect.isfunction(member):
                 monkeypatch.setattr(owner, name, watched(member))

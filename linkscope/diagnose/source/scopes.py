@@ -36,7 +36,7 @@ class SourceDeclaration(NamedTuple):
     is_in_class: bool
 
 
-class _Scope(NamedTuple):
+class _SourceScope(NamedTuple):
     names: list[str]  # several for `namespace a::b`, and none for `extern "C"`
     is_class: bool
 
@@ -45,7 +45,7 @@ class _Scope(NamedTuple):
 def declarations_in(text: str) -> list[SourceDeclaration]:
     code = _NOT_CODE.sub(_as_spaces, text)
     declarations = []
-    scopes: list[_Scope] = []
+    scopes: list[_SourceScope] = []
     start = body_depth = parenthesis_depth = 0
     for punctuation in _PUNCTUATION.finditer(code):
         sign = punctuation[0]
@@ -76,9 +76,9 @@ def _as_spaces(found: re.Match[str]) -> str:
     return re.sub(r"[^\n]", " ", found[0])
 
 
-def _scope_opened_by(head: str) -> _Scope | None:
+def _scope_opened_by(head: str) -> _SourceScope | None:
     found = _SCOPE_HEAD.search(head) if len(head) < _LONGEST_SCOPE_HEAD else None
     if not found:
         return None
     spelling = found["namespace"] or found["class"] or ""
-    return _Scope([name for name in spelling.split("::") if name], is_class=bool(found["class"]))
+    return _SourceScope([name for name in spelling.split("::") if name], is_class=bool(found["class"]))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from linkscope.formats.facts import CODE
 from linkscope.link.device.module import Module
-from linkscope.link.device.symbol_table import SymbolTable
+from linkscope.link.device.symbol_table import DeviceSymbolTable
 
 
 class Node(NamedTuple):
@@ -34,7 +34,7 @@ def node_in(module: Module, name: str) -> Node:
 
 
 class CallGraph:
-    def __init__(self, table: SymbolTable, keeps_kernel: Callable[[str], bool], keeps_everything: bool) -> None:
+    def __init__(self, table: DeviceSymbolTable, keeps_kernel: Callable[[str], bool], keeps_everything: bool) -> None:
         self.table = table
         self._keeps_kernel = keeps_kernel
         self._keeps_everything = keeps_everything

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from linkscope.formats.facts import CODE, Symbol
 from linkscope.link.device.module import Module
-from linkscope.link.device.symbol_table import SymbolTable
+from linkscope.link.device.symbol_table import DeviceSymbolTable
 from linkscope.link.device.target_index import RankedConflict
 from linkscope.model.faults.symbols import (
     CommonTooLarge,
@@ -23,7 +23,7 @@ from linkscope.model.faults.symbols import (
 from linkscope.model.targets import Target
 
 
-def find_conflicts(table: SymbolTable) -> list[Conflict]:
+def find_conflicts(table: DeviceSymbolTable) -> list[Conflict]:
     """Every conflict, module by module. nvlink itself stops after the first module that has one."""
     by_module: dict[Module, list[RankedConflict]] = {}
     for group in table.index.suspect_groups:
@@ -41,7 +41,9 @@ def find_conflicts(table: SymbolTable) -> list[Conflict]:
     return conflicts
 
 
-def _conflicts_among(modules: list[Module], names: list[str], table: SymbolTable) -> dict[Module, list[RankedConflict]]:
+def _conflicts_among(
+    modules: list[Module], names: list[str], table: DeviceSymbolTable
+) -> dict[Module, list[RankedConflict]]:
     by_module: dict[Module, list[RankedConflict]] = {}
     for name in names:
         mentions = [module for module in modules if _is_global(module.code.symbols.get(name))]

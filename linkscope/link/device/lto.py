@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from linkscope.errors import FormatError
 from linkscope.link.device.call_graph import CallGraph, Node, node_in
 from linkscope.link.device.images import best_of_kind, linkable_images
-from linkscope.link.device.symbol_table import SymbolTable
+from linkscope.link.device.symbol_table import DeviceSymbolTable
 from linkscope.link.inputs import InputFiles, InputObject
 from linkscope.model.doubts import USE_VERIFY, Doubt
 from linkscope.model.faults.base import Fault
@@ -50,7 +50,7 @@ def _toolkit_lacks_optimiser(device: DeviceLink, files: InputFiles) -> bool:
 
 
 def check_conflicts(
-    conflicts: Sequence[Conflict], optimised: Sequence[InputObject], table: SymbolTable
+    conflicts: Sequence[Conflict], optimised: Sequence[InputObject], table: DeviceSymbolTable
 ) -> Iterator[Fault | Doubt]:
     optimised_refs = {obj.ref for obj in optimised}
     for fault in conflicts:

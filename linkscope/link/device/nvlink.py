@@ -21,7 +21,7 @@ from linkscope.link.device.registers import check_registers
 from linkscope.link.device.setting import Setting
 from linkscope.link.device.shared_memory import check_shared_memory
 from linkscope.link.device.stack import check_stack_sizes
-from linkscope.link.device.symbol_table import SymbolTable
+from linkscope.link.device.symbol_table import DeviceSymbolTable
 from linkscope.link.device.uncertain_edits import doubt_what_the_compiler_decides
 from linkscope.link.device.undefined import find_undefined
 from linkscope.link.device.view import DeviceView
@@ -51,7 +51,7 @@ class _Problems(NamedTuple):
 
 def run_nvlink(setting: Setting, target: Target) -> NvlinkRun:
     read = read_modules(setting, target)
-    table = SymbolTable(target, read.modules, setting.modules.index_for(target))
+    table = DeviceSymbolTable(target, read.modules, setting.modules.index_for(target))
     graph = CallGraph(table, setting.host_usage.keeps_kernel, keeps_everything=setting.device.options.debug)
 
     def sorted_out(problems: Iterable[Fault | Doubt]) -> _Problems:
@@ -79,7 +79,7 @@ def run_nvlink(setting: Setting, target: Target) -> NvlinkRun:
     return NvlinkRun(result, DeviceView(table, graph), read.registered, read.skipped)
 
 
-def _merge_symbols(read: ModuleList, table: SymbolTable) -> list[Fault | Doubt]:
+def _merge_symbols(read: ModuleList, table: DeviceSymbolTable) -> list[Fault | Doubt]:
     conflicts = find_conflicts(table)
     if read.optimised:
         return list(lto.check_conflicts(conflicts, read.optimised, table))

@@ -10,7 +10,7 @@ from linkscope.formats.facts import CODE, Image
 from linkscope.link.device import lto
 from linkscope.link.device.module import Module
 from linkscope.link.device.setting import Setting
-from linkscope.link.device.symbol_table import SymbolTable
+from linkscope.link.device.symbol_table import DeviceSymbolTable
 from linkscope.link.device.versions import check_release
 from linkscope.link.inputs import InputObject
 from linkscope.model.doubts import Doubt, unreadable
@@ -134,7 +134,7 @@ class _ModuleReader:
         return fault
 
     def _lacks_a_function(self) -> bool:
-        table = SymbolTable(self._target, self.merged, self._setting.modules.index_for(self._target))
+        table = DeviceSymbolTable(self._target, self.merged, self._setting.modules.index_for(self._target))
         return any(
             module.code.symbols[name].kind in CODE and not self._rules.driver_provides(name)
             for name, module in table.undefined.items()

@@ -12,7 +12,7 @@ from linkscope.link.device.target_index import TargetIndex
 from linkscope.model.targets import Target
 
 
-class SymbolTable:
+class DeviceSymbolTable:
     """A name is resolved when it is first asked about, so a what-if costs nothing for the names that it leaves alone.
 
     All lists of modules are in link order.

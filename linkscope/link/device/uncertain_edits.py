@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from linkscope.link.device.call_graph import CallGraph, Node
-from linkscope.link.device.symbol_table import SymbolTable
+from linkscope.link.device.symbol_table import DeviceSymbolTable
 from linkscope.model.doubts import Doubt, inlined_away
 from linkscope.model.faults.base import Fault
 from linkscope.model.faults.limits import RegisterLimit
@@ -36,7 +36,7 @@ def _may_leave_a_caller_without_a_copy(name: str, graph: CallGraph) -> bool:
     return any(graph.is_kept(caller) for caller in callers if declarers.intersection(graph.copies(caller)))
 
 
-def _doubt_unequal_variables(table: SymbolTable) -> Iterator[Doubt]:
+def _doubt_unequal_variables(table: DeviceSymbolTable) -> Iterator[Doubt]:
     """The variables inside a function turn weak with it, and must then agree in size."""
     edited = [module for module in table.modules if module.rewritten and module.original.function_variables]
     for name in sorted({name for module in edited for name in module.rewritten}):
@@ -49,7 +49,7 @@ def _doubt_unequal_variables(table: SymbolTable) -> Iterator[Doubt]:
             )
 
 
-def _has_variables_of_unequal_size(function: str, table: SymbolTable) -> bool:
+def _has_variables_of_unequal_size(function: str, table: DeviceSymbolTable) -> bool:
     prefix = "_ZZ" + function.removeprefix("_Z")
     first_sizes: dict[str, int] = {}
     for module in table.compiled_holders(function):

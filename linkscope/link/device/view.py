@@ -8,7 +8,7 @@ from typing import NamedTuple
 from linkscope.link.device.call_graph import CallGraph, Node
 from linkscope.link.device.images import choose_image
 from linkscope.link.device.module import Module
-from linkscope.link.device.symbol_table import SymbolTable
+from linkscope.link.device.symbol_table import DeviceSymbolTable
 
 __all__ = ["CallStep", "DeviceView", "Module", "choose_image"]
 
@@ -21,7 +21,7 @@ class CallStep(NamedTuple):
 class DeviceView:
     """Lists of modules are in link order. Answers are worked out on demand, on the simulator's thread."""
 
-    def __init__(self, table: SymbolTable, graph: CallGraph) -> None:
+    def __init__(self, table: DeviceSymbolTable, graph: CallGraph) -> None:
         self._table = table
         self._graph = graph
         self.target = table.target
