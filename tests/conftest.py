@@ -1,9 +1,18 @@
 import json
+import os
 from typing import NamedTuple
 
 import pytest
 
 from linkscope.cli.main import run
+from tests import expected_skips
+from tests.catalogue_coverage import CatalogueCoverage
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(CatalogueCoverage())
+    if os.environ.get("CI") == "true":
+        config.pluginmanager.register(expected_skips)
 
 
 class Outcome(NamedTuple):

@@ -30,6 +30,17 @@ def release():
     return tuple(map(int, re.search(r"release (\d+)\.(\d+)", run("nvcc --version").stdout).groups()))
 
 
+def has_libnvvm():
+    """Whether nvlink can load the optimiser that -dlto needs."""
+    return (nvcc_folder() / "../nvvm/lib64/libnvvm.so").exists()
+
+
+@cache
+def nvcc_folder():
+    """As nvcc reports it, since the one on PATH may be a script that calls the real one."""
+    return Path(re.search(r"_HERE_=(.*)", run("nvcc -dryrun -dlink a.o").stdout)[1])
+
+
 def built_once(name, recipe, build):
     """A folder that `build` fills once for each toolkit and recipe, shared by all test processes and later runs."""
     digest = hashlib.sha256(f"{shutil.which('nvcc')} {recipe}".encode()).hexdigest()[:10]

@@ -18,5 +18,4 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: sudo apt-get update && sudo apt-get install -y tmux screen openssh-server clang-19 lld-19 ccache
       - run: .ci/run
