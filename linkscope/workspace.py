@@ -58,7 +58,7 @@ class Workspace(NamedTuple):
         found_any = False
         for link in links:
             analyzer = Analyzer(link, self.store)
-            is_unbuilt = not (link.doubts or link.refusal or analyzer.simulator.has_built_input())
+            is_unbuilt = not (link.doubts or link.refusal or link.outcomes or analyzer.simulator.has_built_input())
             if is_unbuilt and link.device:
                 unbuilt.append(link)
             elif not is_unbuilt and analyzer.simulator.involves_cuda():

@@ -78,7 +78,7 @@ def links_in_folder(folder: str, store: Store) -> list[Link]:
     if os.path.basename(folder) == RECORD_FOLDER:
         return _recorded_links(os.path.dirname(folder))
     names = list_folder(folder)
-    links = _links_of_build(folder, names, store)
+    links = _with_recorded_outcomes(_links_of_build(folder, names, store), folder)
     if not links and RECORD_FOLDER in names:
         links = _recorded_links(folder)
     if not links and "CMakeFiles" in names and "CMakeCache.txt" not in names:
@@ -105,6 +105,19 @@ def _recorded_links(folder: str) -> list[Link]:
     from linkscope.builds.recording import links
 
     return links.read_links(folder)
+
+
+def _with_recorded_outcomes(build_links: list[Link], folder: str) -> list[Link]:
+    """The build may have been recorded in its own folder or in its project's, as `record -- cmake --build b` is."""
+    roots = [root for root in (folder, os.path.dirname(folder)) if os.path.isdir(os.path.join(root, RECORD_FOLDER))]
+    if not roots or not build_links:
+        return build_links
+    from linkscope.builds.recording import links
+
+    try:
+        return links.with_recorded_outcomes(build_links, roots[0])
+    except LinkScopeError:  # a damaged recording must not hide a sound build
+        return build_links
 
 
 def _links_of_cmake_subfolder(folder: str, store: Store) -> list[Link]:

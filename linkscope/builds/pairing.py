@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 
 from linkscope.model.links import DeviceLink, Driver, Input, Link, Role
+from linkscope.model.outcomes import RealOutcome
 
 _CMAKE_DEVICE_OUTPUT = "cmake_device_link.o"
 
@@ -56,7 +57,15 @@ def _joined(device_link: Link, host_link: Link) -> Link:
         name=host_link.name,
         host=host_link.host._replace(inputs=tuple(inputs)),
         doubts=device_link.doubts + host_link.doubts,
+        outcomes=_joined_outcomes(device_link, host_link),
     )
+
+
+def _joined_outcomes(device_link: Link, host_link: Link) -> tuple[RealOutcome, ...]:
+    """After a failed device link, the host link had no output of it to take, or an old one."""
+    if not all(outcome.passed for outcome in device_link.outcomes):
+        return device_link.outcomes
+    return device_link.outcomes + host_link.outcomes
 
 
 def _with_nvlink_runs_merged(links: list[Link]) -> list[Link]:

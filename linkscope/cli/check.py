@@ -11,6 +11,7 @@ from linkscope.diagnose.analysis import Analysis
 from linkscope.diagnose.headlines import headline
 from linkscope.diagnose.wording import as_text
 from linkscope.logs.errors import LogWithoutInputs
+from linkscope.model.faults.observed import RealFailure
 from linkscope.model.results import Verdict
 from linkscope.report.nvlink import nvlink_lines
 from linkscope.report.text import check_text, wrapped
@@ -108,7 +109,8 @@ def _print_as_nvlink(links: list[_CheckedLink]) -> None:
     """Standard output has nvlink's lines alone. Any other reason for the status goes to standard error."""
     for link in links:
         for finding in link.analysis.findings:
-            if finding.doubt or (finding.severity == "error" and finding.stage != "nvlink"):
+            is_in_nvlinks_lines = finding.stage == "nvlink" and finding.kind is not RealFailure.kind
+            if finding.doubt or (finding.severity == "error" and not is_in_nvlinks_lines):
                 write_error(as_text([f"linkscope: {headline(finding)}"]))
                 break
         for remark in link.remarks:

@@ -11,11 +11,13 @@ from linkscope.diagnose.findings import findings_of
 from linkscope.diagnose.source.locator import SourceLocator
 from linkscope.diagnose.wording import short_name
 from linkscope.errors import LinkScopeError
+from linkscope.link.settle import settle
 from linkscope.link.simulation import Simulation
 from linkscope.link.simulator import Simulator
 from linkscope.model.edits import Edit
 from linkscope.model.findings import Explanation, Finding
 from linkscope.model.links import Link
+from linkscope.model.outcomes import RealOutcome
 from linkscope.model.results import Result, Verdict
 from linkscope.store.store import Store
 from linkscope.toolchain.machine import this_machine
@@ -72,7 +74,15 @@ class Analyzer:
         """Raises LinkScopeError if an edit names something that is unknown or ambiguous."""
         simulation = self.simulator.simulate_with_views(edits)
         self._refuse_impossible_static(simulation)
+        return self.diagnose(simulation, () if edits else self.link.outcomes)
+
+    def diagnose(self, simulation: Simulation, outcomes: Sequence[RealOutcome]) -> Analysis:
+        """Where the simulation and the real tools disagree, the tools count."""
+        simulation = simulation._replace(result=settle(simulation.result, outcomes))
         return Analysis(self, simulation, findings_of(simulation, self._definitions))
+
+    def verdict_as_built(self) -> Verdict:
+        return settle(self.simulator.simulate(), self.link.outcomes).verdict
 
     def _refuse_impossible_static(self, simulation: Simulation) -> None:
         """The compiler would reject `static` on some definitions, so no link would follow."""

@@ -13,6 +13,7 @@ from linkscope.diagnose.wording import explanation, short_name
 from linkscope.link.simulation import Simulation
 from linkscope.model.faults import silent
 from linkscope.model.faults.limits import OverLimit
+from linkscope.model.faults.observed import Observation
 from linkscope.model.faults.symbols import Collision, Mismatch, Unresolved
 from linkscope.model.findings import Explanation, Finding
 
@@ -22,6 +23,8 @@ def explain(finding: Finding, simulation: Simulation, locator: SourceLocator) ->
     if finding.doubts:
         first, *alike = finding.doubts
         return Explanation(finding.cause, finding.kind.why, first.remedy, details=[doubt.label for doubt in alike])
+    if isinstance(fault, Observation):
+        return explanation(finding, finding.cause, details=fault.quoted)
     if isinstance(fault, Collision):
         return explain_collision(finding, simulation, locator)
     if isinstance(fault, Unresolved):

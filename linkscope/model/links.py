@@ -6,6 +6,8 @@ import posixpath
 from enum import Enum
 from typing import NamedTuple
 
+from linkscope.model.outcomes import RealOutcome
+
 
 class Role(Enum):
     USER = "user"
@@ -165,6 +167,7 @@ class Link(NamedTuple):
     refusal: str = ""  # why the driver would reject the line
     doubts: tuple[str, ...] = ()  # parts of the line that were not understood
     records: Records = Records()
+    outcomes: tuple[RealOutcome, ...] = ()  # from a recording, if the inputs have not changed since
     device_only: bool = False  # the host line is not judged. Edits still change it, and diagnoses still look at it
 
     @property

@@ -12,6 +12,7 @@ from linkscope.model.edits import Edit
 from linkscope.model.faults.base import Fault, Stage
 from linkscope.model.links import Link, Toolkit
 from linkscope.model.objects import ObjectRef, SkippedObject, UnitId
+from linkscope.model.outcomes import RealOutcome
 from linkscope.model.releases import Release
 from linkscope.model.targets import Target
 
@@ -99,6 +100,8 @@ class Result(NamedTuple):
     faults: tuple[Fault, ...] = ()  # of every stage and target
     doubts: tuple[Doubt, ...] = ()
     skipped: tuple[SkippedObject, ...] = ()
+    outcomes: tuple[RealOutcome, ...] = ()  # of the real tools. The faults and doubts above agree with them
+    settled_doubts: tuple[Doubt, ...] = ()  # those that the outcomes have answered
 
     @property
     def link(self) -> Link:

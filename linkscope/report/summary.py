@@ -49,6 +49,8 @@ def provenance(result: Result) -> str:
         parts.append(f"never tested, so with the rules of {release_name(result.rules_release)}")
     if rules_of(result.rules_release).from_reports:
         parts.append("known from public reports only")
+    if any(outcome.witness == "record" for outcome in result.outcomes):
+        parts.append("with the outcome of the recorded build")
     return "; ".join(parts)
 
 

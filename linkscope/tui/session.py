@@ -74,7 +74,7 @@ class Session:
         analyzer = self._analysis.analyzer
         if link is not analyzer.link:
             analyzer = Analyzer(link, self.workspace.store)
-        return analyzer.simulator.simulate().verdict if analyzer.simulator.involves_cuda() else None
+        return analyzer.verdict_as_built() if analyzer.simulator.involves_cuda() else None
 
     def switch_to(self, link: Link) -> Snapshot:
         """The edits come along. Those that do not concern this link wait."""

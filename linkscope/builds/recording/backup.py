@@ -16,6 +16,7 @@ import msgspec
 
 from linkscope.builds import paths
 from linkscope.builds.recording import links_file
+from linkscope.builds.recording.kept_objects import discard_unused
 from linkscope.builds.recording.links_file import RecordedCommand
 
 _SEPARATOR = b"\n\n"
@@ -60,12 +61,14 @@ def _commands_in(recordings: list[bytes]) -> list[RecordedCommand]:
     return commands
 
 
-def restore(root: str, backup: Backup) -> int:
-    """Bring the recording up to date at the end of a build. Returns how many link commands the build ran."""
+def restore(root: str, backup: Backup) -> list[RecordedCommand]:
+    """Bring the recording up to date at the end of a build. Returns the link commands that the build ran."""
     contents = backup.read()
     probes = [command for command in contents.fresh if _ran_in_scratch_folder(command)]
-    links_file.update(root, older=contents.earlier, newer=contents.fresh, unwanted=probes)
-    return len({command.output for command in contents.fresh if command not in probes})
+    recording = links_file.update(root, older=contents.earlier, newer=contents.fresh, unwanted=probes)
+    discard_unused([command for command in contents.earlier + contents.fresh if command.root == root], recording)
+    outputs = {command.output for command in contents.fresh if command not in probes}
+    return [command for command in recording if command.output in outputs]
 
 
 def _ran_in_scratch_folder(command: RecordedCommand) -> bool:

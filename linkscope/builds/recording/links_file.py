@@ -14,7 +14,15 @@ import msgspec
 
 from linkscope.builds import paths
 from linkscope.builds.recording import RECORD_FOLDER
-from linkscope.builds.recording.schema import VERSION, StoredCommand, StoredRecording, StoredVersion
+from linkscope.builds.recording.schema import (
+    READABLE_VERSIONS,
+    VERSION,
+    Fingerprint,
+    StoredCommand,
+    StoredRecording,
+    StoredVersion,
+    ToolRun,
+)
 from linkscope.errors import LinkScopeError
 from linkscope.store.small_files import read_bytes, write_atomically
 
@@ -30,6 +38,20 @@ class RecordedCommand(NamedTuple):
     environment: dict[str, str]  # only the variables that change a link
     response_files: dict[str, str]  # their text by path, since builds delete them
     output: str
+    invocation: str = ""  # the same for all the tools that one process runs, as nvcc runs nvlink for each target
+    runs: tuple[ToolRun, ...] = ()
+    inputs: Fingerprint | None = None  # as they were at the last run
+    objects: tuple[str, ...] = ()  # copies of those that the line compiled
+
+    def merged_with(self, earlier: RecordedCommand) -> RecordedCommand:
+        """Each tool that a command runs adds what it has seen."""
+        if not self.invocation or self.invocation != earlier.invocation:
+            return self
+        return self._replace(
+            runs=(*earlier.runs, *(run for run in self.runs if run not in earlier.runs)),
+            inputs=self.inputs or earlier.inputs,
+            objects=self.objects or earlier.objects,
+        )
 
     def moves_to(self, root: str) -> paths.Moves:
         return () if self.root == root else (paths.FolderMove(self.root, root),)
@@ -60,19 +82,22 @@ def update(
     older: Sequence[RecordedCommand] = (),
     newer: Sequence[RecordedCommand] = (),
     unwanted: Sequence[RecordedCommand] = (),
-) -> None:
-    """Merge commands with those in the file. Of several that write one output, the newest is kept.
+) -> list[RecordedCommand]:
+    """Merge commands with those in the file, and return the result. Of several with one output, the newest is kept.
 
     A file that cannot be loaded raises an error and stays as it is.
     """
     with _locked(root):
         present = load(root)
-        by_output = {}
+        by_output: dict[str, RecordedCommand] = {}
         for command in (*older, *present, *newer):
-            by_output[paths.rebase(command.output, command.moves_to(root))] = command
-        merged = [command for command in by_output.values() if command not in unwanted]
+            output = paths.rebase(command.output, command.moves_to(root))
+            by_output[output] = command.merged_with(by_output[output]) if output in by_output else command
+        unwanted_invocations = {command.invocation for command in unwanted}
+        merged = [command for command in by_output.values() if command.invocation not in unwanted_invocations]
         if merged != present or not os.path.lexists(path_in(root)):
             write_atomically(path_in(root), to_json(root, merged), 0o644)
+    return merged
 
 
 @contextmanager
@@ -104,8 +129,8 @@ class _OtherVersionError(Exception):
 def from_json(text: bytes) -> list[RecordedCommand]:
     document = json.loads(text)
     version = msgspec.convert(document, StoredVersion).version
-    if version != VERSION:
-        raise _OtherVersionError(f"the recording has version {version}, and this LinkScope reads version {VERSION}")
+    if version not in READABLE_VERSIONS:
+        raise _OtherVersionError(f"the recording has version {version}, and this LinkScope reads up to {VERSION}")
     recording = msgspec.convert(document, StoredRecording)
     return [
         RecordedCommand(
@@ -115,6 +140,10 @@ def from_json(text: bytes) -> list[RecordedCommand]:
             environment=stored.environment,
             response_files=stored.response_files,
             output=stored.output,
+            invocation=stored.invocation,
+            runs=tuple(stored.runs),
+            inputs=stored.inputs,
+            objects=tuple(stored.objects),
         )
         for stored in recording.links
     ]
@@ -129,6 +158,10 @@ def to_json(root: str, commands: Iterable[RecordedCommand]) -> str:
             environment=command.environment,
             response_files=command.response_files,
             output=command.output,
+            invocation=command.invocation,
+            runs=list(command.runs),
+            inputs=command.inputs,
+            objects=list(command.objects),
         )
         for command in commands
     ]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+_START_TIME_FIELD = 19  # of /proc/ID/stat, counted from the state
+
 
 def program_of(process: str) -> str:
     """Empty if the process belongs to another user."""
@@ -37,6 +39,12 @@ def parent_of(process: str) -> str | None:
     # The line is `ID (NAME) STATE PARENT ...`, and the name may hold anything.
     _state, parent, *_ = stat.rpartition(")")[2].split()
     return None if parent == "0" else parent
+
+
+def identity_of(process: str) -> str:
+    """Unlike the id alone, it is not used again by a later process."""
+    fields_after_name = _read(process, "stat").rpartition(")")[2].split()
+    return f"{process}.{fields_after_name[_START_TIME_FIELD]}"
 
 
 def _read(process: str, name: str) -> str:

@@ -2,9 +2,11 @@
 
 Programs on PATH would miss a tool that is called by its full path, so both hooks go through the environment:
 
-- Every nvcc reads NVCC_APPEND_FLAGS, and runs nvlink through the shell. A command substitution among nvlink's arguments
-  thus runs at each device link. It prints nothing, so the arguments stay as they were.
-- gcc looks in COMPILER_PATH for `collect2`, its link step. Ours records the link and then runs the real one.
+- Every nvcc reads NVCC_APPEND_FLAGS, and runs nvlink through the shell. Shell syntax among nvlink's arguments thus
+  starts our hook at each device link.
+- gcc looks in COMPILER_PATH for `collect2`, its link step. Ours starts the hook.
+
+The hook runs the real tool with the arguments that it would have had, and ends with its status.
 
 ccache puts those two variables into its keys, so they are the same in every run and every project.
 """
@@ -22,6 +24,8 @@ from typing import NamedTuple
 import linkscope
 from linkscope.builds.recording import hook, links_file, processes, signals
 from linkscope.builds.recording.backup import Backup, restore
+from linkscope.builds.recording.links_file import RecordedCommand
+from linkscope.builds.recording.outcomes import with_unseen_failure
 from linkscope.errors import LinkScopeError
 from linkscope.store.small_files import raise_if_machine_trouble
 
@@ -30,15 +34,15 @@ _GCC_HOOK = os.path.join(os.path.dirname(os.path.abspath(__file__)), "gcc_hook",
 _PYTHON_OPTIONS = "-ISB"  # ignore the build's PYTHON* variables, skip site.py, write no bytecode
 # The shell splits and globs this before `eval` sees it, so paths stay in variables of their own.
 # In a container that the build starts, our Python may be missing.
-_HOOK_COMMAND = (
-    f'test -x "$LINKSCOPE_PYTHON" && "$LINKSCOPE_PYTHON" {_PYTHON_OPTIONS} -c "$LINKSCOPE_SCRIPT" $PPID '
-    "</dev/null >/dev/null"
-)
+_START_HOOK = f'test -x "$LINKSCOPE_PYTHON" && exec "$LINKSCOPE_PYTHON" {_PYTHON_OPTIONS} -c "$LINKSCOPE_SCRIPT"'
+_NVLINK_HOOK = _START_HOOK + r""" nvlink "$(tr -d '\000' </proc/$$/cmdline)" """
+_LINKER_HOOK = _START_HOOK + ' linker "$@"'
 
 
 class BuildOutcome(NamedTuple):
     status: int  # negative after a signal
     link_count: int
+    failed_outputs: set[str]  # of the links that a failed build failed in
 
 
 def run_and_record(command: Sequence[str], root: str) -> BuildOutcome:
@@ -47,9 +51,20 @@ def run_and_record(command: Sequence[str], root: str) -> BuildOutcome:
         links_file.update(root)  # a recording that cannot be read or written is reported before the build, not after
     with signals.held_back() as release_signals, _guarded_backup(root) as backup:
         build = _start(command, _hooked_environment(root, backup), release_signals)
-        status = signals.wait_for(build)
+        ending = signals.wait_for(build)
         with _naming_the_recording(root):
-            return BuildOutcome(status, restore(root, backup))
+            commands = restore(root, backup)
+            has_failed = ending.status > 0 and not ending.was_interrupted
+            failed_outputs = _note_failures(root, commands, ending.status) if has_failed else set()
+    return BuildOutcome(ending.status, len(commands), failed_outputs)
+
+
+def _note_failures(root: str, commands: Sequence[RecordedCommand], status: int) -> set[str]:
+    """Record the failures that only the end of the build shows. Returns the outputs of all links that failed."""
+    unseen = [failed for command in commands if (failed := with_unseen_failure(command, status))]
+    if unseen:
+        links_file.update(root, newer=unseen)
+    return {command.output for command in (*commands, *unseen) if any(run.status for run in command.runs)}
 
 
 def _check_gcc_hook() -> None:
@@ -118,9 +133,10 @@ def _hooked_environment(root: str, backup: Backup) -> dict[str, str]:
         **environment,
         "NVCC_APPEND_FLAGS": f"{environment.get('NVCC_APPEND_FLAGS', '')} {hook.NVCC_FLAG}",
         "COMPILER_PATH": os.pathsep.join(compiler_path),
-        "LINKSCOPE_HOOK": _HOOK_COMMAND,
+        "LINKSCOPE_NVLINK_HOOK": _NVLINK_HOOK,
+        "LINKSCOPE_LINKER_HOOK": _LINKER_HOOK,
         "LINKSCOPE_PYTHON": sys.executable,
-        "LINKSCOPE_SCRIPT": _script_calling(hook.record_caller, root, backup),
+        "LINKSCOPE_SCRIPT": _script_calling(hook.run_tool, root, backup),
     }
 
 

@@ -7,6 +7,7 @@ import signal
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 _PASSED_ON = (
     signal.SIGHUP,
@@ -38,13 +39,21 @@ def held_back() -> Iterator[Callable[[], object]]:
         release()
 
 
-def wait_for(build: subprocess.Popen[bytes]) -> int:
-    """The build's status, negative after a signal. Call it inside `held_back`."""
+class BuildExit(NamedTuple):
+    status: int  # negative after a signal
+    was_interrupted: bool
+
+
+def wait_for(build: subprocess.Popen[bytes]) -> BuildExit:
+    """Call it inside `held_back`."""
+    was_interrupted = False
     while build.poll() is None:
         received = signal.sigtimedwait(_AWAITED, _RECHECK_SECONDS)
-        if received and received.si_signo in _PASSED_ON and not _reached_build_too(received, build):
-            build.send_signal(received.si_signo)
-    return build.returncode
+        if received and received.si_signo in _PASSED_ON:
+            was_interrupted = True
+            if not _reached_build_too(received, build):
+                build.send_signal(received.si_signo)
+    return BuildExit(build.returncode, was_interrupted)
 
 
 def _reached_build_too(received: signal.struct_siginfo, build: subprocess.Popen[bytes]) -> bool:

@@ -56,6 +56,7 @@ def quick_fix(start: Analysis, finding: Finding) -> Fix | None:
 def _search(start: Analysis) -> list[_Solution]:
     # A part of the link that cannot be read stays unknown under any edit, and must not hide the fixes for the rest.
     lasting_doubts = {finding.doubt for finding in start.findings if finding.doubt and not finding.symbols}
+    lasting_doubts.update(start.result.settled_doubts)
     queue: deque[_Attempt] = deque()
     tried: set[frozenset[Edit]] = set()
 

@@ -26,9 +26,11 @@ def test_recording_of_the_first_release(tmp_path):
         assert link.device.inputs[0].path == str(tmp_path / "main.o")
 
 
-def test_layout_is_still_that_of_the_first_release():
-    commands = links_file.from_json(RELEASED.read_bytes())
-    assert json.loads(links_file.to_json("/project", commands)) == json.loads(RELEASED.read_bytes())
+def test_layout_is_still_that_of_version_2():
+    stored = RELEASED.with_name("links-2.json").read_bytes()
+    commands = links_file.from_json(stored)
+    assert [[run.status for run in command.runs] for command in commands] == [[0], [1], [255]]
+    assert json.loads(links_file.to_json("/project", commands)) == json.loads(stored)
 
 
 def test_moved_recording_keeps_its_earlier_links(objects):
@@ -49,7 +51,7 @@ def test_moved_recording_keeps_its_earlier_links(objects):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"version": 2}', "version 2"),
+        ('{"version": 3}', "version 3"),
         ('{"version": 1, "root": "/", "links": [3]}', "damaged"),
         ('{"version": 1, "root": "/\\u0000", "links": []}', "damaged"),
         ('{"version": 1, "root": "/\\ud800", "links": []}', "damaged"),

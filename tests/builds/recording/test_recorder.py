@@ -24,7 +24,8 @@ def test_parallel_failing_build_with_full_paths(objects):
     plain = outcome(["sh", "-c", script], objects)
     assert plain[0] == 7
     assert "Multiple definition" in plain[2]
-    assert record(script, objects) == plain
+    status, printed, messages = record(script, objects)
+    assert (status, printed, messages.partition("\nlinkscope: ")[0]) == plain
     moved = objects.rename(objects.with_name("moved"))
     links = by_name(find_links([str(moved)]))
     assert sorted(links) == ["app", "twice"]

@@ -1,0 +1,89 @@
+"""A simulated result, corrected by what the real tools did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from linkscope.formats import names
+from linkscope.model.doubts import Doubt
+from linkscope.model.faults.base import Fault, Stage
+from linkscope.model.faults.observed import Overruled, RealFailure
+from linkscope.model.outcomes import RealOutcome, occasion
+from linkscope.model.results import NvlinkResult, Result
+
+_STEPS: dict[Stage, str] = {"nvcc": "nvcc", "nvlink": "nvlink", "stub": "the device link", "host": "the host link"}
+
+
+def settle(result: Result, outcomes: Iterable[RealOutcome]) -> Result:
+    for outcome in outcomes:
+        if result.link.device_only and "host" in outcome.stages:
+            continue
+        result = _with_pass(result, outcome) if outcome.passed else _with_failure(result, outcome)
+        result = result._replace(outcomes=(*result.outcomes, outcome))
+    return result
+
+
+def _with_pass(result: Result, outcome: RealOutcome) -> Result:
+    """The errors and doubts of those stages give way to one note. Warnings stay."""
+
+    def is_refuted(fault: Fault) -> bool:
+        return fault.is_error and fault.stage in outcome.stages
+
+    errors = [fault for fault in result.faults if is_refuted(fault)]
+    doubts = [doubt for doubt in result.doubts if doubt.stage in outcome.stages]
+    if not errors and not doubts:
+        return result
+    stage = outcome.stages[-1]
+    note = Overruled(
+        stage=stage,
+        step=_STEPS[stage],
+        occasion=occasion(outcome.witness),
+        opinion="disagrees" if errors else "could not tell",
+        quoted=_in_words(errors, doubts),
+    )
+    return result._replace(
+        runs=tuple(map(_passing, result.runs)) if "nvlink" in outcome.stages else result.runs,
+        faults=(*(fault for fault in result.faults if not is_refuted(fault)), note),
+        doubts=tuple(doubt for doubt in result.doubts if doubt.stage not in outcome.stages),
+        settled_doubts=(*result.settled_doubts, *doubts),
+    )
+
+
+def _passing(run: NvlinkResult) -> NvlinkResult:
+    return run._replace(
+        faults=tuple(fault for fault in run.faults if not fault.is_error),
+        printed=tuple(fault for fault in run.printed if not fault.is_error),
+        doubts=(),
+        last_words="",
+    )
+
+
+def _in_words(errors: Sequence[Fault], doubts: Sequence[Doubt]) -> tuple[str, ...]:
+    lines = []
+    for fault in errors:
+        subject = names.readable(fault.symbol)
+        lines.append(f"{fault.kind.phrase}: {subject}" if subject else fault.kind.phrase)
+    lines += [doubt.reason for doubt in doubts]
+    return tuple(dict.fromkeys(lines))
+
+
+def _with_failure(result: Result, outcome: RealOutcome) -> Result:
+    """If the simulation has an error in that stage, its diagnosis says more than the tool's messages."""
+    if any(fault.is_error and fault.stage in outcome.stages for fault in result.faults):
+        return result
+    stage = outcome.stages[-1]
+    failed_run = None
+    if stage == "nvlink":
+        on_target = [run for run in result.runs if str(run.target) == outcome.target]
+        failed_run = next(iter(on_target or result.runs), None)
+    failure = RealFailure(
+        stage=stage,
+        target=failed_run.target if failed_run else None,
+        step=_STEPS[stage],
+        status=outcome.status,
+        occasion=occasion(outcome.witness),
+        quoted=outcome.messages,
+    )
+    runs = [run._replace(faults=(*run.faults, failure)) if run is failed_run else run for run in result.runs]
+    # It goes first, since the real build stopped there.
+    return result._replace(runs=tuple(runs), faults=(failure, *result.faults))

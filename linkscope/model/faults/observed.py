@@ -1,0 +1,40 @@
+"""Where the real tools did not do what the simulation says."""
+
+from __future__ import annotations
+
+from linkscope.model.faults.base import Fault, FindingKind
+
+
+class Observation(Fault):
+    occasion: str  # as in "when it was recorded"
+    quoted: tuple[str, ...]
+
+    @property
+    def topic(self) -> str:
+        return self.stage
+
+
+class RealFailure(Observation):
+    kind = FindingKind(
+        "real-failure",
+        headline="{step} failed with status {status} {occasion}",
+        why="The simulation finds no error in this step, but what really happened counts. These were its messages:",
+        advice="Mend what the messages name. What-ifs cannot tell whether an edit mends it, but --verify can.",
+    )
+
+    step: str
+    status: int
+
+
+class Overruled(Observation):
+    kind = FindingKind(
+        "simulation-overruled",
+        headline="{step} passed {occasion}, though the simulation {opinion}",
+        why="What really happened counts, for as long as the inputs stay the same and there is no what-if. "
+        "The simulation found this:",
+        advice="",
+    )
+    level = "warning"
+
+    step: str
+    opinion: str

@@ -1,0 +1,134 @@
+"""What a recorded link really did outranks the simulation, until something changes."""
+
+import os
+import pty
+import shutil
+import subprocess
+
+import pytest
+
+from tests.builds.recording.helpers import RECORD, outcome, record
+from tests.toolkit import built, run, write
+
+SOURCES = {
+    "a.cu": "__device__ int f();\n__global__ void k(int *p) { *p = f(); }\nint main() { k<<<1, 1>>>(0); }\n",
+    "b.cu": "__device__ int f() { return 1; }\n",
+    "main.c": "int main(void) { return 0; }\n",
+    "needs.cpp": "int absent(void);\nint main(void) { return absent(); }\n",
+}
+# The linker evaluates this at the very end, so no simulation of symbols can foresee it.
+FAILING_SCRIPT = {"late.ld": 'ASSERT(0, "late surprise")\n'}
+FAILING_LINK = "nvcc -arch=sm_80 a.o b.o -Xlinker late.ld -o app"
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = built("outcomes", SOURCES, "nvcc -dc -arch=sm_80 a.cu b.cu; gcc -c main.c needs.cpp")
+    shutil.copytree(folder, tmp_path / "project")
+    write(tmp_path / "project", FAILING_SCRIPT)
+    return tmp_path / "project"
+
+
+def test_failure_that_the_simulation_misses_fails_with_the_tools_words(project, linkscope):
+    plain_status, _, plain_messages = outcome(FAILING_LINK.split(), project)
+    status, printed, messages = record(FAILING_LINK, project)
+    assert (status, printed) == (plain_status, "")
+    assert messages.startswith(plain_messages + "\nlinkscope: app: FAILS")
+
+    checked = linkscope(project, "check --format json")
+    (error,) = checked.findings("error")
+    assert (checked.status, error["kind"], error["stage"]) == (1, "real-failure", "host")
+    assert any("late surprise" in line for line in error["details"])
+    assert linkscope(project, "check --device-only").status == 0
+
+
+@pytest.mark.parametrize("change", ["touch b.o", "echo >late.ld"])
+def test_recording_does_not_count_for_changed_inputs(change, project, linkscope):
+    record(FAILING_LINK.replace("-Xlinker late.ld", "-Xlinker late.ld,--version-script=late.ld"), project)
+    assert "recorded build" in linkscope(project, "check").out
+    run(change, project)
+    assert "recorded build" not in linkscope(project, "check").out
+
+
+def test_recording_does_not_count_for_edits_but_does_after_a_move(project, linkscope):
+    record(FAILING_LINK, project)
+    assert "late surprise" not in linkscope(project, "check --move b.o:before:a.o").out
+    assert "late surprise" in linkscope(project.rename(project.with_name("moved")), "check").out
+
+
+def test_library_that_appears_later_is_a_changed_input(project, linkscope):
+    record("gcc main.o -L. -llater -o app", project)
+    assert linkscope(project, "check").status == 1
+    run("ar rcs liblater.a b.o", project)
+    assert "recorded build" not in linkscope(project, "check").out
+
+
+def test_link_that_passed_links_whatever_the_simulation_says(project, linkscope):
+    """The build's own `ld` is more lenient than the one that is simulated."""
+    write(project, {"tools/ld": f'#!/bin/sh\nexec {shutil.which("ld")} "$@" --unresolved-symbols=ignore-all\n'})
+    (project / "tools/ld").chmod(0o755)
+    assert record('PATH="$PWD/tools:$PATH" gcc -no-pie needs.o -o app', project) == (0, "", "")
+    checked = linkscope(project, "check --format json")
+    (note,) = checked.findings("note")
+    assert (checked.status, note["kind"]) == (0, "simulation-overruled")
+    assert "disagrees" in note["message"]
+
+
+def test_device_link_that_passed_settles_what_the_files_cannot_tell(project, linkscope):
+    assert record("nvcc -dlink -arch=sm_80 -Xnvlink -arch=sm_80 a.o b.o -o d.o", project)[0] == 0
+    status, report, _ = linkscope(project, "check")
+    assert status == 0
+    assert "though the simulation could not tell" in report
+
+
+def test_device_link_that_fails_after_nvlink_fails(project, linkscope):
+    write(project, {"stub.h": "#ifdef FATBINFILE\n#error not in the stub\n#endif\n"})
+    _, _, messages = record("nvcc -dlink -arch=sm_80 -Xcompiler -include,stub.h a.o b.o -o d.o", project)
+    assert "linkscope: d.o: FAILS" in messages
+    assert linkscope(project, "check").status == 1
+
+
+def test_output_that_the_build_deleted_is_no_failure(project, linkscope):
+    assert record("nvcc -dlink -arch=sm_80 a.o b.o -o d.o; rm d.o; exit 1", project) == (1, "", "")
+    assert linkscope(project, "check").status == 0
+
+
+def test_objects_of_a_line_that_compiles_are_kept(project, linkscope):
+    status, _, messages = record("nvcc -rdc=true -arch=sm_80 -x cu a.cu -o app", project)
+    assert status == 255
+    assert "f() is not defined" in messages.partition("linkscope: app: FAILS")[2]
+    assert linkscope(project, "check --add b.o --device-only").status == 0
+    assert linkscope(project, "pack -o p.zip").status == 0
+    assert linkscope(project, "check p.zip").status == 1
+
+    record("gcc main.c -o app", project)
+    assert [path.name for path in project.glob(".linkscope/objects/*/*")] == ["main.c.o"]
+
+
+def test_pack_holds_no_outcome(project, linkscope):
+    record(FAILING_LINK, project)
+    assert linkscope(project, "pack -o p.zip").status == 0
+    assert "late surprise" not in linkscope(project, "check p.zip").out
+
+
+def test_outcome_reaches_the_links_of_a_build_system(project, linkscope):
+    manifest = "rule link\n  command = {}\nbuild app: link a.o b.o\n"
+    write(project, {"build.ninja": manifest.format(FAILING_LINK)})
+    record("ninja", project)
+    assert "late surprise" in linkscope(project, "check").out
+    write(project, {"build.ninja": manifest.format("nvcc -arch=sm_80 a.o b.o -o app")})
+    assert linkscope(project, "check").status == 0
+
+
+@pytest.mark.parametrize("cut_off", ["", "LINKSCOPE_PYTHON=/absent", "env -u LINKSCOPE_NVLINK_HOOK"])
+def test_nvlink_gets_its_arguments_even_where_linkscope_is_out_of_reach(cut_off, project):
+    script = f"{cut_off} nvcc -arch=sm_80 -Xnvlink -v,-time,- a.o b.o -o 'the app' | wc -l; ls the*"
+    assert record(script, project) == outcome(["sh", "-c", script], project)
+
+
+def test_linker_still_sees_a_terminal(project):
+    write(project, {"tools/ld": "#!/bin/sh\ntest -t 2 && echo terminal >&2\n"})
+    (project / "tools/ld").chmod(0o755)
+    screen, terminal = pty.openpty()
+    subprocess.run([*RECORD, "gcc", "-Btools", "main.o"], cwd=project, stderr=terminal, check=True)
+    assert os.read(screen, 100).startswith(b"terminal\r\n")
