@@ -32,7 +32,7 @@ class Overruled(Observation):
         headline="{step} passed {occasion}, though the simulation {opinion}",
         why="What really happened counts, for as long as the inputs stay the same and there is no what-if. "
         "The simulation found this:",
-        advice="",
+        advice="The build needs no change. If the simulation is wrong, please report it with a pack of this link.",
     )
     level = "warning"
 
