@@ -54,9 +54,10 @@ def _parse(call: ToolCall) -> Link:
 
         return parse_nvcc(call.words, call.context, _installation(program, call.context))
     if call.tool is Tool.NVCC_WRAPPER and "--host-only" not in call.words:
-        from linkscope.builds.commands.nvcc_wrapper import parse_nvcc_wrapper
+        from linkscope.builds.commands.nvcc_wrapper import nvcc_program, parse_nvcc_wrapper
 
-        return parse_nvcc_wrapper(call.words, call.context, _installation("nvcc", call.context))
+        nvcc = nvcc_program(call.context.environment)
+        return parse_nvcc_wrapper(call.words, call.context, _installation(nvcc, call.context))
     if call.tool is Tool.NVLINK:
         from linkscope.builds.commands.nvlink import parse_nvlink
 

@@ -36,7 +36,7 @@ def test_nvcc_wrapper_hides_response_files_from_nvlink(tool, tmp_path):
     )
     assert (link.refusal, link.doubts) == ("", ())
     assert files_of(link.device) == ["b.a", "a.o"]
-    assert files_of(link.host) == ["b.a", "a.o", "hidden.a", "libz.so.1"]
+    assert files_of(link.host) == ["b.a", "a.o", "libz.so.1", "hidden.a"]
 
 
 def test_direct_nvlink():
