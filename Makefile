@@ -5,7 +5,7 @@ RELEASES ?= 11.8 12.0 12.9 13.0 13.5
 BIN = $(abspath $(VENV))/bin
 WITH_TOOLS = scripts/with_tools.sh "$(BIN)"
 
-.PHONY: demo test test-releases test-install lint bundle screenshots benchmark
+.PHONY: demo test test-releases test-projects test-install lint bundle screenshots benchmark
 
 demo: $(VENV)/has-linkscope
 	"$(BIN)/linkscope" demo
@@ -19,6 +19,9 @@ test-releases: $(VENV)/has-test
 	  toolkit=$$(PATH="$(BIN):$$PATH" scripts/toolkit.sh $$release) && \
 	  PATH="$$toolkit:$$PATH" $(WITH_TOOLS) pytest -n 2 tests/link $(ARGS) || exit; \
 	done
+
+test-projects: $(VENV)/has-test
+	$(WITH_TOOLS) python -m scripts.real_projects $(ARGS)
 
 test-install: $(VENV)/has-linkscope
 	$(WITH_TOOLS) scripts/test_install.sh $(PYTHON)

@@ -5,12 +5,10 @@ A trial's number decides its line, so `--only N` repeats it. What the real linke
 """
 
 import argparse
-import json
 import random
 import re
 import shlex
 import sys
-import tempfile
 import traceback
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -19,39 +17,12 @@ from linkscope.model.results import Verdict
 from linkscope.store.store import Store
 from tests.link.host_lines import Trial, make_trial
 from tests.link.host_pool import pool_folder
-from tests.toolkit import run, simulator_for
+from tests.link.real_links import RealLinks, RealOutcome
+from tests.toolkit import simulator_for
 
 OUTCOMES = ("right", "UNKNOWN", "WRONG", "crashed")  # the last is for the real linker, which then judges nothing
 _TRIALS_IN_SEED = 100_000
-_MESSAGES_KEPT = 5
 _CRASH = re.compile(r"internal error in|terminated with signal|failed due to signal|Segmentation fault")
-
-
-class RealOutcome(NamedTuple):
-    fails: bool
-    messages: list
-
-
-class RealLinks:
-    """Runs each line once, and keeps its outcome in the pool's folder for later runs."""
-
-    def __init__(self, folder):
-        self._folder = folder
-        self._file = folder / "real_outcomes.jsonl"
-        self._file.touch()
-        records = map(json.loads, self._file.read_text().splitlines())
-        self._known = {line: RealOutcome(fails, messages) for line, fails, messages in records}
-
-    def outcome(self, words):
-        line = shlex.join(words)
-        if line not in self._known:
-            with tempfile.TemporaryDirectory() as scratch:
-                done = run([*words, "-o", f"{scratch}/out"], self._folder, check=False)
-            assert done.returncode >= 0, f"{line} was killed"
-            self._known[line] = RealOutcome(done.returncode != 0, done.stdout.splitlines()[:_MESSAGES_KEPT])
-            with self._file.open("a") as file:
-                file.write(json.dumps([line, *self._known[line]]) + "\n")
-        return self._known[line]
 
 
 class Judgement(NamedTuple):
@@ -110,7 +81,7 @@ def _print_tally(judged):
         for name in (f"driver {trial.driver}", f"linker {trial.linker}", "total"):
             rows[name].append(judgement)
         if trial.edits:
-            rows["what-ifs"].append(judgement)
+            rows["of them what-ifs"].append(judgement)
     print(f"{'':18}" + "".join(f"{heading:>12}" for heading in ("links", "really fail", *OUTCOMES, "false LINKS")))
     for name, row in sorted(rows.items()):
         counts = Counter(judgement.outcome for judgement in row)
