@@ -18,7 +18,10 @@ from linkscope.store.store import Store
 from linkscope.targets import find_links
 
 if TYPE_CHECKING:
+    import threading
+
     from linkscope.packs.lesson import Lesson
+    from linkscope.relink.verify import Verification
 
 
 class Request(NamedTuple):
@@ -69,6 +72,11 @@ class Workspace(NamedTuple):
         if not found_any:
             yield from (Analyzer(link, self.store).analyze() for link in unbuilt)
         router.refuse_unused_edits()
+
+    def verify(self, analysis: Analysis, cancel: threading.Event | None = None) -> Verification:
+        from linkscope.relink.verify import verify
+
+        return verify(analysis.simulation, cancel, is_typed=bool(self.request.command), is_pack=self.is_pack)
 
     def most_urgent(self) -> Analysis:
         return max(self.analyses(), key=urgency)

@@ -163,7 +163,7 @@ def add_flags(parser: argparse.ArgumentParser, subcommand: Subcommand) -> None:
     if subcommand in (Subcommand.EXPLORE, Subcommand.CHECK):
         parser.add_argument("--format", choices=("text", "json", "nvlink"), default="text", help="of the report")
         parser.add_argument("--strict", action="store_true", help="count a risk as a failure")
-        parser.add_argument("--verify", action="store_true", help="also run the real nvlink, in a temporary folder")
+        parser.add_argument("--verify", action="store_true", help="also run the real link, in a temporary folder")
         parser.add_argument("--whole-names", action="store_true", help="do not fold long names")
     if subcommand in (Subcommand.EXPLORE, Subcommand.DEMO):
         parser.add_argument("--theme", choices=("dark", "light", "terminal"), help="`terminal` uses its own 16 colours")

@@ -15,11 +15,13 @@ from linkscope.model.faults.observed import RealFailure
 from linkscope.model.results import Verdict
 from linkscope.report.nvlink import nvlink_lines
 from linkscope.report.text import check_text, wrapped
+from linkscope.workspace import Workspace
 
 if TYPE_CHECKING:
     from linkscope.relink.verify import Verification
 
 _STRICT_REMARK = "--strict counts a risk as a failure."
+_VERIFICATION_FIELDS = ("agrees", "passed", "lines", "command", "remark", "stages")
 
 
 class _CheckedLink(NamedTuple):
@@ -56,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         if args.format == "text" and _explain_failure(log):
             return Verdict.FAILS.value
         raise
-    links = [_check(analysis, args) for analysis in workspace.analyses()]
+    links = [_check(workspace, analysis, args) for analysis in workspace.analyses()]
     links.sort(key=lambda link: link.verdict.urgency, reverse=True)
     if args.format == "json":
         _print_json(links)
@@ -75,12 +77,11 @@ def _explain_failure(log: LogWithoutInputs) -> bool:
     return explain(log.data) == 0
 
 
-def _check(analysis: Analysis, args: argparse.Namespace) -> _CheckedLink:
+def _check(workspace: Workspace, analysis: Analysis, args: argparse.Namespace) -> _CheckedLink:
     verification = None
     if args.verify:
-        from linkscope.relink.verify import verify
-
-        verification = verify(analysis.simulation)
+        verification = workspace.verify(analysis)
+        analysis = analysis.settled_by(verification.outcomes)
     fails_for_risk = args.strict and bool(analysis.risks) and analysis.result.verdict is not Verdict.FAILS
     return _CheckedLink(analysis, fails_for_risk, verification)
 
@@ -100,7 +101,7 @@ def _print_json(links: list[_CheckedLink]) -> None:
     for link in links:
         report = link_data(link.analysis, find_fixes(link.analysis))
         if link.verification:
-            report["verification"] = link.verification._asdict()
+            report["verification"] = {name: getattr(link.verification, name) for name in _VERIFICATION_FIELDS}
         reports.append(report)
     write(json_text(reports))
 

@@ -56,6 +56,9 @@ class Analysis(NamedTuple):
 
         return explain(finding, self.simulation, self.analyzer.locator)
 
+    def settled_by(self, outcomes: Sequence[RealOutcome]) -> Analysis:
+        return self.analyzer.diagnose(self.simulation, outcomes)
+
     def with_more_edits(self, edits: Sequence[Edit]) -> Analysis:
         return self.analyzer.analyze((*self.result.edits, *edits))
 

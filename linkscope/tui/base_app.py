@@ -55,7 +55,7 @@ class ExplorerBase(QuietApp):
         self.main = MainScreen(self.link_thread)
         self.session: Session | None = None
         self.lesson: LessonProgress | None = None
-        self.cancel_verification: threading.Event | None = None  # None unless the real nvlink is running
+        self.cancel_verification: threading.Event | None = None  # None unless the real link is running
         self._is_loading = False
         self.animation_level = "none"
         self.ansi_theme_dark, self.ansi_theme_light = themes.DARK_PALETTE, themes.LIGHT_PALETTE

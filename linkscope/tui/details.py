@@ -178,7 +178,7 @@ def of_link(analysis: Analysis) -> Detail:
     result = analysis.result
     lines = []
     if result.verdict is Verdict.LINKS and result.edits:
-        next_steps = " x shows how to make the edits real, and v asks the real nvlink."
+        next_steps = " x shows how to make the edits real, and v runs the real link."
         lines.append(styled(("This link would pass.", "bold green"), next_steps))
     elif result.verdict is Verdict.LINKS:
         lines.append(styled(("This link passes.", "bold green")))

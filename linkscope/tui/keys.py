@@ -39,7 +39,7 @@ class Action(Enum):
     RESET = Key(WHAT_IFS, "R", "reset", "Undo every edit", 8)
 
     FIXES = Key(TOOLS, "f", "fixes", "Search for fixes, and apply one", 1)
-    VERIFY = Key(TOOLS, "v", "verify", "Run the real nvlink on the what-if; again to cancel", 5)
+    VERIFY = Key(TOOLS, "v", "verify", "Run the real link of the what-if; again to cancel", 5)
     EXPORT = Key(TOOLS, "x", "export", "Show the patch and the commands that make the what-if real", 5)
     EDIT = Key(TOOLS, "e", "edit", "Open the source in $EDITOR", 7)
     SOURCE = Key(TOOLS, "S", "source", "Read the source here")

@@ -16,6 +16,7 @@ from linkscope.errors import LinkScopeError
 from linkscope.link.device.view import Module
 from linkscope.model.edits import Add, Edit
 from linkscope.model.links import Link
+from linkscope.model.outcomes import RealOutcome
 from linkscope.model.results import Verdict
 from linkscope.report.summary import flag_words, flags
 from linkscope.store.store import Store
@@ -68,6 +69,13 @@ class Session:
         step, *still_undone = self._undone
         history = self.snapshot.history
         return self._go_to([*history, self._checked(step, history, self._analysis.analyzer)], still_undone)
+
+    def settle(self, verified: Analysis, outcomes: Sequence[RealOutcome]) -> Snapshot | None:
+        """With what the real tools did. None if the what-if has changed while they ran."""
+        if verified is not self._analysis:
+            return None
+        self.snapshot = self._take_snapshot(verified.settled_by(outcomes), self.snapshot.history, effect=None)
+        return self.snapshot
 
     def verdict_of(self, link: Link) -> Verdict | None:
         """Without edits. None for a link that has no CUDA in it."""

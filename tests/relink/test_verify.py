@@ -149,10 +149,6 @@ def test_without_a_toolkit_it_says_so_and_runs_no_program_that_the_build_names(f
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_host_link_alone_has_nothing_to_verify(folder):
-    assert verify(simulator_for("g++ a.o", folder).simulate_with_views()).agrees is None
-
-
 def test_a_file_that_changed_is_not_passed_off_as_the_simulated_one(folder, tmp_path):
     shutil.copy(folder / "a.o", tmp_path)
     simulation = simulate(tmp_path, "a.o")

@@ -18,7 +18,7 @@ class RealFailure(Observation):
     kind = FindingKind(
         "real-failure",
         headline="{step} failed with status {status} {occasion}",
-        why="The simulation finds no error in this step, but what really happened counts. These were its messages:",
+        why="The simulation finds no error in this step, but what really happened counts. Its messages follow.",
         advice="Mend what the messages name. What-ifs cannot tell whether an edit mends it, but --verify can.",
     )
 
@@ -31,7 +31,7 @@ class Overruled(Observation):
         "simulation-overruled",
         headline="{step} passed {occasion}, though the simulation {opinion}",
         why="What really happened counts, for as long as the inputs stay the same and there is no what-if. "
-        "The simulation found this:",
+        "What the simulation found follows.",
         advice="The build needs no change. If the simulation is wrong, please report it with a pack of this link.",
     )
     level = "warning"

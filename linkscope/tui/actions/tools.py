@@ -9,6 +9,7 @@ from functools import partial
 
 from rich.text import Text
 
+from linkscope.diagnose.analysis import Analysis
 from linkscope.diagnose.fixes.search import find_fixes
 from linkscope.diagnose.replay import ReplayStep, replay_events, replay_steps
 from linkscope.errors import LinkScopeError
@@ -60,26 +61,26 @@ async def verify(app: ExplorerBase, session: Session) -> None:
         app.cancel_verification.set()
         return
     app.cancel_verification = threading.Event()
-    app.main.say("The real nvlink is running. v cancels.", "dim")
-    simulation = session.snapshot.for_link_thread.simulation
-    app.in_background(partial(_run_real_nvlink, app, simulation, app.cancel_verification), "verify")
+    app.main.say("The real link is running. v cancels.", "dim")
+    analysis = session.snapshot.for_link_thread
+    app.in_background(partial(_run_real_link, app, session, analysis, app.cancel_verification), "verify")
 
 
-async def _run_real_nvlink(app: ExplorerBase, simulation: Simulation, cancel: threading.Event) -> None:
+async def _run_real_link(app: ExplorerBase, session: Session, analysis: Analysis, cancel: threading.Event) -> None:
     """On a thread of its own, so that the user can go on with what-ifs. It reads only the simulation's frozen parts."""
-    from linkscope.relink.verify import verify as run_nvlink
-
     try:
-        answer = await asyncio.to_thread(run_nvlink, simulation, cancel)
+        answer = await asyncio.to_thread(session.workspace.verify, analysis, cancel)
     finally:
         app.cancel_verification = None
-    is_current = app.main.snapshot is not None and app.main.snapshot.result is simulation.result
-    app.main.say(
-        answer.remark if is_current else f"Before the last edit: {answer.remark}", _STYLE_OF_AGREEMENT[answer.agrees]
-    )
+    snapshot = await app.link_thread.run(session.settle, analysis, answer.outcomes)
+    is_current = snapshot is not None and session is app.session and snapshot is session.snapshot
+    if is_current:
+        app.show(session.snapshot)
+    remark = answer.remark if is_current else f"Before the last edit: {answer.remark}"
+    app.main.say(remark, _STYLE_OF_AGREEMENT[answer.agrees])
     if answer.agrees is False and app.screen is app.main:
         lines = [answer.remark, "", shlex.join(answer.command), *answer.lines]
-        app.push_screen(_page_to_copy("The real nvlink disagrees", lines, "verification.txt"))
+        app.push_screen(_page_to_copy("The real link disagrees", lines, "verification.txt"))
 
 
 def _page_to_copy(title: str, lines: list[str], file_name: str) -> Page:

@@ -1,0 +1,148 @@
+"""The real nvlink on a what-if, once for each target, held against nvlink's part of the prediction."""
+
+from __future__ import annotations
+
+import threading
+from typing import NamedTuple
+
+from linkscope.cleanup import temporary_folder
+from linkscope.errors import LinkScopeError
+from linkscope.formats.names import printable
+from linkscope.link.simulation import Simulation
+from linkscope.model.faults.limits import ConstantCrash
+from linkscope.model.links import DeviceLink, Driver, NvlinkOptions
+from linkscope.model.releases import release_name
+from linkscope.model.results import NvlinkResult, Result, Verdict
+from linkscope.relink.processes import find_nvlink, nvvm_folder, run_tool, why_no_verdict
+from linkscope.relink.staging import StagingFolder
+from linkscope.toolchain.installations import Installation
+
+
+class RealNvlinkRun(NamedTuple):
+    """What the real nvlink did for one target."""
+
+    simulated: NvlinkResult
+    predicted: Verdict
+    status: int
+    lines: list[str]
+    command: list[str]
+    is_patched: bool
+
+    @property
+    def passed(self) -> bool:
+        return self.status == 0
+
+
+def device_link_to_run(simulation: Simulation) -> DeviceLink:
+    result = simulation.result
+    device = result.link.device
+    if not device or not result.runs or not device.inputs:
+        raise LinkScopeError("this link does not get as far as nvlink")
+    if device.driver is Driver.CLANG:
+        raise LinkScopeError("clang unpacks its device code for nvlink by itself")
+    if any(simulation.unit(ref).outline.format == "coff" for ref in result.device_objects):
+        raise LinkScopeError("the nvlink of Linux cannot read Windows objects")
+    return device
+
+
+def run_nvlink(
+    simulation: Simulation, run: NvlinkResult, device: DeviceLink, installation: Installation, cancel: threading.Event
+) -> RealNvlinkRun:
+    result = simulation.result
+    nvlink = find_nvlink(installation)
+    options = device.options._replace(report_arch=device.options.report_arch or len(result.runs) > 1)
+    arch = f"compute_{run.target.short}" if run.is_virtual else str(run.target)
+    command = [nvlink, "-m64", f"--arch={arch}", *_option_words(options)]
+    if options.lto:
+        command.append(f"-nvvmpath={nvvm_folder(nvlink)}")
+    with temporary_folder("linkscope-verify-") as folder:
+        staging = StagingFolder(folder, simulation, run, installation.folders)
+        staged = staging.lay_out(device)
+        command += staged.words
+        if not run.is_virtual:
+            command += ["-o", "out.cubin"]
+        ending = run_tool(command, folder, cancel, staged.library_path)
+    expects_crash = any(isinstance(fault, ConstantCrash) for fault in run.faults)
+    if reason := why_no_verdict(ending, nvlink, expects_crash):
+        raise LinkScopeError(staging.with_original_paths(reason))
+    lines = [printable(staging.with_original_paths(line)) for line in ending.diagnostics]
+    if ending.signal_name:
+        lines.append(f"nvlink was killed by a signal: {ending.signal_name} (target: {run.target})")
+    return RealNvlinkRun(
+        simulated=run,
+        predicted=_predicted(result, run),
+        status=ending.status,
+        lines=lines,
+        command=[staging.with_original_paths(word) for word in command],
+        is_patched=staging.is_patched,
+    )
+
+
+def _option_words(options: NvlinkOptions) -> list[str]:
+    switches = {
+        "--register-link-binaries=registered.c": options.registers,
+        "-g": options.debug,
+        "-dlto": options.lto,
+        "-r": options.relocatable,
+        "-report-arch": options.report_arch,
+        "-Werror": options.warnings_are_errors,
+        "-w": options.disable_warnings,
+        "--suppress-arch-warning": options.suppress_arch_warning,
+        "--suppress-stack-size-warning": options.suppress_stack_warning,
+        "--use-host-info": options.use_host_info,
+        "--ignore-host-info": options.ignore_host_info,
+        "--keep-system-libraries": options.keep_system_libraries,
+    }
+    words = [switch for switch, is_on in switches.items() if is_on]
+    words += [f"--kernels-used={part}" for part in options.kernels_used]
+    words += [f"--variables-used={part}" for part in options.variables_used]
+    return words
+
+
+def _predicted(result: Result, run: NvlinkResult) -> Verdict:
+    """A doubt about nvcc's line is a doubt about what nvlink is given."""
+    verdict = result.verdicts[str(run.target)]
+    if verdict is Verdict.LINKS and result.verdicts.get("nvcc") is Verdict.UNKNOWN:
+        return Verdict.UNKNOWN
+    return verdict
+
+
+def contradicts_prediction(link: RealNvlinkRun) -> bool:
+    if link.predicted is Verdict.UNKNOWN:
+        return False
+    if link.predicted is Verdict.LINKS:
+        return not link.passed
+    if link.passed:
+        return True
+    if link.simulated.doubts:  # it may have stopped at an error that the files could not show
+        return False
+    # To agree on a failure, nvlink has to name the same symbols too.
+    symbols = {fault.symbol for fault in link.simulated.printed if fault.is_error and fault.prints_symbol}
+    output = "\n".join(link.lines)
+    return not all(printable(symbol) in output for symbol in symbols)
+
+
+def nvlink_remarks(result: Result, installation: Installation, links: list[RealNvlinkRun]) -> list[str]:
+    real_release, simulated_release = installation.toolkit.release, result.toolkit.release
+    name = f"nvlink {release_name(real_release)}" if real_release else "nvlink"
+    if disputed := [link for link in links if contradicts_prediction(link)]:
+        remarks = [f"The real {name} disagrees: it {_outcomes(disputed)}, and not as predicted."]
+    elif any(link.predicted is Verdict.UNKNOWN for link in links):
+        remarks = [f"The files could not tell. The real {name} {_outcomes(links)}."]
+    else:
+        remarks = [f"The real {name} agrees: it {_outcomes(links)}."]
+    if real_release and simulated_release and real_release != simulated_release:
+        remarks.append(f"The prediction is for CUDA {release_name(simulated_release)}, whose nvlink may differ.")
+    if any(link.is_patched for link in links):
+        remarks.append("It was given patched copies of the device code, so this tests the link and not the compiler.")
+    return remarks
+
+
+def _outcomes(links: list[RealNvlinkRun]) -> str:
+    """As in "passes on sm_75, sm_80 and fails on sm_90"."""
+    outcomes = []
+    if passing := [str(link.simulated.target) for link in links if link.passed]:
+        outcomes.append(f"passes on {', '.join(passing)}")
+    if failing := [str(link.simulated.target) for link in links if not link.passed]:
+        outcomes.append(f"fails on {', '.join(failing)}")
+    return " and ".join(outcomes)
