@@ -82,7 +82,8 @@ def _check(workspace: Workspace, analysis: Analysis, args: argparse.Namespace) -
     if args.verify:
         verification = workspace.verify(analysis)
         analysis = analysis.settled_by(verification.outcomes)
-    fails_for_risk = args.strict and bool(analysis.risks) and analysis.result.verdict is not Verdict.FAILS
+    has_risk = bool(analysis.risks or analysis.analyzer.stale_objects)
+    fails_for_risk = args.strict and has_risk and analysis.result.verdict is not Verdict.FAILS
     return _CheckedLink(analysis, fails_for_risk, verification)
 
 

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from linkscope.diagnose.definition_search import DefinitionSearch
 from linkscope.diagnose.findings import findings_of
 from linkscope.diagnose.source.locator import SourceLocator
+from linkscope.diagnose.stale import StaleObject, explain_stale, find_stale_objects, stale_finding
 from linkscope.diagnose.wording import short_name
 from linkscope.errors import LinkScopeError
 from linkscope.link.settle import settle
 from linkscope.link.simulation import Simulation
 from linkscope.link.simulator import Simulator
 from linkscope.model.edits import Edit
+from linkscope.model.faults.silent import STALE_OBJECTS
 from linkscope.model.findings import Explanation, Finding
 from linkscope.model.links import Link
 from linkscope.model.outcomes import RealOutcome
@@ -44,6 +47,15 @@ class Analysis(NamedTuple):
         return [finding for finding in self.findings if finding.severity == "risk"]
 
     @property
+    def reported_findings(self) -> list[Finding]:
+        """With the risk of stale objects, which is about no what-if, so that no edit mends it or is blamed for it."""
+        if not self.analyzer.stale_objects:
+            return list(self.findings)
+        problems = [finding for finding in self.findings if finding.is_problem]
+        notes = [finding for finding in self.findings if not finding.is_problem]
+        return [*problems, stale_finding(self.analyzer.stale_objects), *notes]
+
+    @property
     def links_without_risk(self) -> bool:
         return self.result.verdict is Verdict.LINKS and not self.risks
 
@@ -54,6 +66,8 @@ class Analysis(NamedTuple):
         """This reads sources, so it is done only for the findings that someone looks at."""
         from linkscope.diagnose.explain import explain
 
+        if finding.kind is STALE_OBJECTS:
+            return explain_stale(finding, self.analyzer.stale_objects, self.analyzer.locator.files)
         return explain(finding, self.simulation, self.analyzer.locator)
 
     def settled_by(self, outcomes: Sequence[RealOutcome]) -> Analysis:
@@ -72,6 +86,10 @@ class Analyzer:
         self.simulator = Simulator(link, store, this_machine())
         self.locator = SourceLocator(link, self.simulator.files)
         self._definitions = DefinitionSearch(self.simulator.files)
+
+    @cached_property
+    def stale_objects(self) -> list[StaleObject]:
+        return find_stale_objects(self.link, self.simulator.files)
 
     def analyze(self, edits: Sequence[Edit] = ()) -> Analysis:
         """Raises LinkScopeError if an edit names something that is unknown or ambiguous."""

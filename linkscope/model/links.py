@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
 
@@ -129,6 +130,10 @@ class Records:
 
     def headers_of(self, object_path: str) -> tuple[str, ...]:
         return ()
+
+    def newer_prerequisites(self, written: Mapping[str, int]) -> dict[str, str]:
+        """For each object that is out of date, a source or header that is newer. `written` has each object's time."""
+        return {}
 
     def seconds_to_build(self, object_path: str) -> float | None:
         return None

@@ -25,7 +25,7 @@ def json_text(links: Sequence[dict[str, Any]]) -> str:
 def link_data(analysis: Analysis, fixes: Sequence[Fix]) -> dict[str, Any]:
     result = analysis.result
     findings = []
-    for count, finding in enumerate(analysis.findings):
+    for count, finding in enumerate(analysis.reported_findings):
         is_explained = count < MOST_EXPLAINED
         explanation = analysis.explain(finding) if is_explained else Explanation(finding.cause, why="", advice="")
         findings.append(_finding_data(finding, explanation, analysis.stops_build(finding)))
@@ -33,6 +33,7 @@ def link_data(analysis: Analysis, fixes: Sequence[Fix]) -> dict[str, Any]:
         "name": result.link.name,
         "verdict": result.verdict.name,
         "device_verdict": result.device_verdict.name if result.device_verdict else None,
+        "stale_objects": [{"object": one.label, "newer": one.newer_file} for one in analysis.analyzer.stale_objects],
         "targets": list(map(str, result.targets)),
         "parts": {part: verdict.name for part, verdict in result.verdicts.items()},
         "standing": result.link.standing.value,

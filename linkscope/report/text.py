@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from linkscope.diagnose.analysis import Analysis
 from linkscope.diagnose.headlines import headline
+from linkscope.diagnose.stale import stale_clause
 from linkscope.diagnose.wording import as_text
 from linkscope.formats import names
 from linkscope.model.edits import Edit
@@ -39,7 +40,7 @@ def wrapped(text: str, indent: str = "  ", label: str = "") -> list[str]:
 
 
 def check_text(analysis: Analysis, whole_names: bool = False) -> str:
-    result, findings = analysis.result, analysis.findings
+    result, findings = analysis.result, analysis.reported_findings
     lines = [_verdict_line(analysis)]
     if result.only_host_is_unknown:
         lines += wrapped(summary.DEVICE_ONLY_HINT)
@@ -63,11 +64,14 @@ def check_text(analysis: Analysis, whole_names: bool = False) -> str:
 
 def _verdict_line(analysis: Analysis) -> str:
     result = analysis.result
-    clauses = [result.verdict.name]
+    caveats = []
     if result.only_host_is_unknown:
-        clauses.append("but the device link passes")
+        caveats.append("the device link passes")
+    if analysis.analyzer.stale_objects:
+        caveats.append(stale_clause(analysis.analyzer.stale_objects))
+    but = f", but {' and '.join(caveats)}" if caveats else ""
     parts = ", ".join(f"{part} {_VERDICT_OF_PART[verdict]}" for part, verdict in result.verdicts.items())
-    return f"{result.link.name}: {', '.join(clauses)}  ({parts})"
+    return f"{result.link.name}: {result.verdict.name}{but}  ({parts})"
 
 
 def _title(finding: Finding, name_width: int = WIDTH) -> str:

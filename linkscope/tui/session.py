@@ -154,7 +154,7 @@ class Session:
     def _take_snapshot(self, analysis: Analysis, history: Sequence[EditStep], effect: Effect | None) -> Snapshot:
         return Snapshot(
             analysis.result,
-            tuple(analysis.findings),
+            tuple(analysis.reported_findings),
             take_inventory(analysis),
             targets=tuple(map(TargetSymbols.of, analysis.simulation.devices)),
             symbols=self._symbol_list.for_analysis(analysis),

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from linkscope.diagnose.fixes.effects import Effect
 from linkscope.diagnose.headlines import brief, headline
+from linkscope.model.faults.silent import STALE_OBJECTS
 from linkscope.model.findings import Finding
 from linkscope.model.links import Standing
 from linkscope.model.results import Result, Verdict
@@ -81,6 +82,8 @@ def _caveats(snapshot: Snapshot) -> Text:
     text = Text()
     if snapshot.result.only_host_is_unknown:
         text.append_text(styled((" device passes", "bold green"), (" (--device-only)", "dim")))
+    if any(finding.kind is STALE_OBJECTS for finding in snapshot.findings):
+        text.append_text(styled((" stale objects", "bold yellow")))
     return text
 
 

@@ -174,6 +174,27 @@ class NinjaRecords(FolderRecords):
         logged = self._dependency_log.inputs_of(self._spelling_of(object_path))
         return [self._context.locate(name) for name in logged] or super().read_prerequisites(object_path)
 
+    def find_newest_prerequisite(self, object_path: str) -> str:
+        log = self._dependency_log
+        try:
+            newest = max(log.ids_of_inputs(self._spelling_of(object_path)), key=self._times_by_id.__getitem__)
+        except (ValueError, IndexError):  # the log has nothing on it, or is damaged
+            return super().find_newest_prerequisite(object_path)
+        return self.times_in(self.root).locate(log.paths[newest])
+
+    @cached_property
+    def _times_by_id(self) -> list[int]:
+        """An object has a thousand headers, and their ids are much faster to look up than their paths."""
+        times = self.times_in(self.root)
+        return [times[spelling] for spelling in self._dependency_log.paths]
+
+    def is_copy(self, object_path: str, lag: int) -> bool:
+        """Ninja knows when it wrote each object. A copy has a later time, unless it has kept them all."""
+        logged = self._dependency_log.times.get(self._spelling_of(object_path))
+        if logged is None:
+            return super().is_copy(object_path, lag)
+        return self.times[object_path] > logged
+
     def seconds_to_build(self, object_path: str) -> float | None:
         return self._seconds.get(self._spelling_of(object_path))
 

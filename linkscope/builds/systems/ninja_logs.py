@@ -12,6 +12,7 @@ from __future__ import annotations
 import os
 import re
 import struct
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from linkscope.errors import LinkScopeError
@@ -28,21 +29,25 @@ _LOG_LINE = re.compile(r"^(\d{1,15})\t(\d{1,15})\t[^\t\n]*\t([^\t\n]*)\t[^\t\n]*
 class DependencyLog(NamedTuple):
     paths: list[str]  # by id
     input_ids: dict[str, bytes]  # by output. They stay packed, since few are ever asked for
+    times: dict[str, int]  # by output: when it was written, in nanoseconds
 
     def inputs_of(self, output: str) -> list[str]:
-        ids = _WORD.iter_unpack(self.input_ids.get(output, b""))
-        return [self.paths[path_id] for (path_id,) in ids if path_id < len(self.paths)]
+        return [self.paths[path_id] for path_id in self.ids_of_inputs(output) if path_id < len(self.paths)]
+
+    def ids_of_inputs(self, output: str) -> Sequence[int]:
+        packed = self.input_ids.get(output, b"")
+        return struct.unpack(f"<{len(packed) // _WORD.size}I", packed)
 
 
 def read_dependency_log(root: str) -> DependencyLog:
     try:
         return parse_dependency_log(read_bytes(os.path.join(root, ".ninja_deps")))
     except LinkScopeError:
-        return DependencyLog([], {})
+        return DependencyLog([], {}, {})
 
 
 def parse_dependency_log(data: bytes) -> DependencyLog:
-    log = DependencyLog([], {})
+    log = DependencyLog([], {}, {})
     if not data.startswith(_SIGNATURE):
         return log
     offset = len(_SIGNATURE)
@@ -58,6 +63,7 @@ def parse_dependency_log(data: bytes) -> DependencyLog:
             (output_id,) = _WORD.unpack_from(record)
             if output_id < len(log.paths):
                 log.input_ids[log.paths[output_id]] = record[_INPUTS_OFFSET:]
+                log.times[log.paths[output_id]] = int.from_bytes(record[_WORD.size : _INPUTS_OFFSET], "little")
         else:
             padded_path = record[: -_WORD.size]
             log.paths.append(os.fsdecode(padded_path.rstrip(b"\0")))

@@ -35,3 +35,9 @@ NO_KERNELS = FindingKind(
     why="The objects were compiled for {remark}, so the link passes with none of their code, and every launch fails.",
     advice="Give the device link the same -gencode flags as the compiler.",
 )
+STALE_OBJECTS = FindingKind(
+    "stale-objects",
+    headline="{remark}",
+    why="The verdict is that of the objects as they were compiled. The next build may come out otherwise.",
+    advice="Build again, then look again.",
+)
