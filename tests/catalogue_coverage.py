@@ -75,7 +75,7 @@ class CatalogueCoverage:
     def pytest_sessionfinish(self, session):
         if hasattr(session.config, "workeroutput"):
             session.config.workeroutput[_WORKER_KEY] = list(self._produced)
-        elif session.exitstatus == pytest.ExitCode.OK and _is_full_run(session.config):
+        elif _ran_to_the_end(session) and _is_full_run(session.config):
             expected = {*_OF_BUILDS.values(), *_OF_LOGS.values()} - _out_of_reach().keys()
             self._missing = sorted(expected - self._produced)
             if self._missing:
@@ -85,6 +85,10 @@ class CatalogueCoverage:
         if self._missing:
             terminalreporter.section("FAILED: no test explains these kinds and causes", red=True)
             terminalreporter.line("\n".join(self._missing))
+
+
+def _ran_to_the_end(session):
+    return session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and not session.shouldfail
 
 
 def _is_full_run(config):

@@ -34,9 +34,10 @@ def work(tmp_path):
 
 
 def doubts(work, inputs):
-    result = simulator_for(f"nvcc -dlink -arch=sm_80 {inputs}", work).simulate()
+    simulation = simulator_for(f"nvcc -dlink -arch=sm_80 {inputs}", work).simulate_with_views()
+    result = simulation.result
     assert result.verdict is Verdict.UNKNOWN
-    loaded = [module.entry.label for module in result.runs[0].table.modules if "cudadevrt" not in module.entry.label]
+    loaded = [module.ref.label for module in simulation.devices[0].modules if not module.obj.is_device_runtime]
     return " ".join(doubt.reason for doubt in result.doubts), loaded
 
 
