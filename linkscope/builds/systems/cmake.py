@@ -14,6 +14,7 @@ from linkscope.toolchain.installations import Installation, release_in
 CACHE = "CMakeCache.txt"
 
 _TARGET_FOLDER = re.compile(r"CMakeFiles/([^/]+)\.dir(?:/|$)")
+_SHORT_TARGET_FOLDER = re.compile(r"(?:^|/)\.o/[0-9a-f]{8}(?=/|$)")  # with CMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT
 _CACHE_ENTRY = re.compile(r"^(CMAKE_(?:CACHE\w+|HOME_DIRECTORY))(?::\w+)?=([^\r\n]*)", re.M)
 _CUDA_VARIABLE = re.compile(r'^set\(CMAKE_CUDA_(\w+) "([^"\0]*)"\)', re.M)
 
@@ -31,6 +32,12 @@ def target_in(path: str) -> str:
     """`app` for a path in `CMakeFiles/app.dir`, and empty for any other."""
     targets = _TARGET_FOLDER.findall(path)
     return targets[-1] if targets else ""
+
+
+def below_target_folder(path: str) -> str:
+    """`Debug/a.o` for `CMakeFiles/app.dir/Debug/a.o` or `.o/0102d702/Debug/a.o`, and empty for any other path."""
+    folders = [*_TARGET_FOLDER.finditer(path), *_SHORT_TARGET_FOLDER.finditer(path)]
+    return path[max(folder.end() for folder in folders) :].lstrip("/") if folders else ""
 
 
 def _read_installation(compiler_file: str, moves: paths.Moves) -> Installation | None:

@@ -1,6 +1,7 @@
 """CMake's Makefile generators, which write each target's commands to files of their own.
 
-A target has a folder `CMakeFiles/<target>.dir`. In it, `dlink.txt` holds the device link and `link.txt` the host link.
+A target has a folder `CMakeFiles/<target>.dir`, or `.o/<hash>` if CMake was asked for short paths. In it, `dlink.txt`
+holds the device link and `link.txt` the host link.
 """
 
 from __future__ import annotations
@@ -10,7 +11,6 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from linkscope.builds import paths
 from linkscope.builds.commands import scripts
 from linkscope.builds.commands.context import Context
 from linkscope.builds.commands.parse import output_spelling, unreadable_link
@@ -25,6 +25,7 @@ from linkscope.store.store import Store
 
 _DEVICE_OUTPUT = re.compile(r"(?:device|intermediate)_link\.o|dlink\w*\.o")
 _DEVICE_RECIPE = re.compile(r"\bnvlink\b|\s(?:-dlink|--device-link)\b")
+_TARGET_RULE = re.compile(r"^(?P<target>[^\s:#]+): (?P<folder>.+)/rule$", re.M)
 _SOURCE_AND_OBJECT = re.compile(r'"(/[^"\n]*)" "([^"\n]*\.o)"')
 
 
@@ -33,14 +34,14 @@ def read_links(root: str, store: Store) -> list[Link]:
     context = info.context(root)
     listed = read_text(os.path.join(root, "CMakeFiles", "TargetDirectories.txt")).splitlines()
     target_folders = [context.locate(folder) for folder in listed if folder]
+    records = MakefileRecords(info, context, target_folders)
     links = []
     for folder in target_folders:
         try:
             found = _target_links(folder, context)
         except LinkScopeError as error:
             found = [unreadable_link("", root, str(error))]
-        links += [link._replace(name=cmake.target_in(folder)) for link in found]
-    records = MakefileRecords(info, context, target_folders)
+        links += [link._replace(name=records.target_with(folder)) for link in found]
     return [link._replace(origin="CMake, Makefiles", records=records) for link in paired(links)]
 
 
@@ -61,7 +62,7 @@ def _target_links(folder: str, context: Context) -> list[Link]:
 
 
 def _context_of_target(target_folder: str, context: Context) -> Context:
-    """A target's commands run in the folder that holds its `CMakeFiles`."""
+    """A target's commands run in the folder that holds its `CMakeFiles` or `.o`."""
     return context._replace(folder=os.path.dirname(os.path.dirname(target_folder)))
 
 
@@ -81,6 +82,19 @@ class MakefileRecords(FolderRecords):
         self._context = context
         self._target_folders = target_folders
 
+    def target_with(self, folder: str) -> str:
+        return cmake.target_in(folder) or self._targets_by_folder.get(self._context.locate(folder), "")
+
+    @cached_property
+    def _targets_by_folder(self) -> dict[str, str]:
+        """`Makefile2` has a line `app: .o/0102d702/rule` for each target."""
+        rules = _TARGET_RULE.finditer(self._top_makefile)
+        return {self._context.locate(rule["folder"].replace("\\ ", " ")): rule["target"] for rule in rules}
+
+    @cached_property
+    def _top_makefile(self) -> str:
+        return optional_text(os.path.join(self.root, "CMakeFiles", "Makefile2"))
+
     @cached_property
     def products_by_path(self) -> dict[str, Product]:
         products: dict[str, Product] = {}
@@ -90,12 +104,12 @@ class MakefileRecords(FolderRecords):
         return products
 
     def _add_objects(self, folder: str, products: dict[str, Product]) -> None:
-        target = cmake.target_in(folder)
+        target = self.target_with(folder)
         for source, output in _SOURCE_AND_OBJECT.findall(optional_text(f"{folder}/DependInfo.cmake")):
             products[self._context.locate(output)] = Product(target, source=self._context.locate(source))
 
     def _add_linked_files(self, folder: str, products: dict[str, Product]) -> None:
-        target = cmake.target_in(folder)
+        target = self.target_with(folder)
         script = optional_text(f"{folder}/link.txt")
         for command, context in scripts.commands_in(script, _context_of_target(folder, self._context)):
             if update := scripts.archive_update(command.words, context):
@@ -106,17 +120,17 @@ class MakefileRecords(FolderRecords):
                 products[context.locate(output)] = Product(target)
 
     def compile_folder(self, object_path: str, spelling: str) -> str:
-        return paths.locate(object_path.rpartition("/CMakeFiles/")[0], self.root)
+        target_folder = object_path.removesuffix("/" + cmake.below_target_folder(object_path))
+        return _context_of_target(target_folder, self._context).folder
 
     def library_graph(self) -> dict[str, tuple[str, ...]]:
         """`Makefile2` has a line `CMakeFiles/app.dir/all: CMakeFiles/core.dir/all` for each dependency."""
         graph: dict[str, tuple[str, ...]] = {}
-        for line in optional_text(os.path.join(self.root, "CMakeFiles", "Makefile2")).split("\n"):
-            if ".dir/all:" not in line or line.startswith(("\t", "#")):
+        for line in self._top_makefile.split("\n"):
+            dependent, is_rule, prerequisite = line.partition("/all:")
+            if not is_rule or line.startswith(("\t", "#")) or not (target := self.target_with(dependent)):
                 continue
-            dependent, _, prerequisite = line.partition(".dir/all:")
-            target = cmake.target_in(f"{dependent}.dir")
             graph.setdefault(target, ())
-            if needed := cmake.target_in(prerequisite):
+            if needed := self.target_with(prerequisite.strip().removesuffix("/all")):
                 graph[target] += (needed,)
         return graph

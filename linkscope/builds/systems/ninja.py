@@ -24,6 +24,8 @@ from linkscope.store.store import Store
 MANIFEST = "build.ninja"
 
 _COMPILE_COMMAND = re.compile(r" (?:-c|-dc|/c) \$\{?in\b")
+_CMAKE_RULE = re.compile(r"\w+?_(?:LINKER|COMPILER)__(?P<target>.+?)(?:_(?:un)?scanned)?_")
+_ENCODED_CHARACTER = re.compile(r"\.([0-9a-f]{2})")
 _CONFIGURATION_MANIFEST = re.compile(r"build-(.+)\.ninja")
 
 
@@ -59,11 +61,12 @@ def _multi_config_links(root: str, configurations: list[str], info: BuildInfo) -
 def _is_device_link_of(configurations: list[str], link: Link) -> bool:
     if link.host or not link.device:
         return False
-    return any(f".dir/{name}/" in link.device.output for name in configurations)
+    configuration, _, _ = cmake.below_target_folder(link.device.output).partition("/")
+    return configuration in configurations
 
 
 def _has_built_object(link: Link) -> bool:
-    return any(cmake.target_in(one.spelling) and os.path.exists(one.path) for one in inputs_of(link))
+    return any(cmake.below_target_folder(one.spelling) and os.path.exists(one.path) for one in inputs_of(link))
 
 
 def _manifest_links(root: str, manifest: str, info: BuildInfo) -> list[Link]:
@@ -91,9 +94,12 @@ def _moves_shown_by_outputs(root: str, edges: list[Edge]) -> paths.Moves:
     name = os.path.basename(root)
     moves = []
     for output in edges[0].outputs:
-        old_parent, found, _ = output.partition(f"/{name}/")
-        if found and os.path.isabs(output):
-            moves.append(paths.FolderMove(f"{old_parent}/{name}", root))
+        if os.path.isabs(output) and not paths.is_within(output, root):
+            # The name may be there twice, as in /build/project/build/a.o. The innermost that fits the disk counts.
+            ends = [found.end() for found in re.finditer(rf"/{re.escape(name)}(?=/)", output)]
+            candidates = [paths.FolderMove(output[:end], root) for end in reversed(ends)]
+            fitting = [move for move in candidates if os.path.exists(paths.rebase(output, [move]))]
+            moves += (fitting or candidates)[:1]
     return moves
 
 
@@ -113,7 +119,15 @@ def _edge_links(edge: Edge, context: Context) -> list[Link]:
 
 def _cmake_target(edge: Edge) -> str:
     first_output = edge.outputs[0] if edge.outputs else ""
-    return cmake.target_in(edge.value("OBJECT_DIR")) or cmake.target_in(first_output)
+    return cmake.target_in(edge.value("OBJECT_DIR")) or cmake.target_in(first_output) or _target_in_rule_name(edge)
+
+
+def _target_in_rule_name(edge: Edge) -> str:
+    """For when a target's folder is named by a hash. A rule is called, for example, CUDA_DEVICE_LINKER__app_Debug."""
+    found = _CMAKE_RULE.fullmatch(edge.rule_name.removesuffix(edge.value("CONFIG")))
+    if not found:
+        return ""
+    return _ENCODED_CHARACTER.sub(lambda code: chr(int(code[1], 16)), found["target"])
 
 
 def _meson_target(output: str) -> str:

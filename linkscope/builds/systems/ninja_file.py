@@ -13,8 +13,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections import ChainMap
-from collections.abc import Callable, Mapping
+from bisect import bisect_right
+from collections.abc import Callable
 from functools import cached_property
 
 from linkscope.errors import LinkScopeError
@@ -22,6 +22,8 @@ from linkscope.store.small_files import MEBIBYTE, read_text
 
 LONGEST_VALUE = 32 * MEBIBYTE
 DEEPEST_INCLUDE = 50
+MOST_BYTES_READ_AGAIN = 32 * MEBIBYTE
+_COST_OF_OPENING = 4096  # in bytes
 
 _RULE_VARIABLES = ("command", "rspfile", "rspfile_content", "depfile")
 
@@ -33,9 +35,38 @@ _PATH_OR_BAR = re.compile(r"(?:[^ $|]+|\$.)+|\|[|@]?")
 _SAFE_FOR_SHELL = re.compile(r"[\w+./-]+")
 
 
+class _NinjaScope:
+    """The rules and variables of a file. It keeps every value that a variable has had, since edges are parsed late.
+
+    A position is the number of edges that come before.
+    """
+
+    def __init__(self, parent: _NinjaScope | None = None) -> None:
+        self.rules: dict[str, dict[str, str]] = {}
+        self._parent = parent
+        self._values: dict[str, list[str]] = {}
+        self._positions: dict[str, list[int]] = {}
+
+    def assign(self, name: str, value: str, position: int) -> None:
+        self._values.setdefault(name, []).append(value)
+        self._positions.setdefault(name, []).append(position)
+
+    def variable(self, name: str, position: float = float("inf")) -> str:
+        if assignments := bisect_right(self._positions.get(name, ()), position):
+            return self._values[name][assignments - 1]
+        return self._parent.variable(name, position) if self._parent else ""
+
+    def rule(self, name: str) -> dict[str, str]:
+        if name not in self.rules and self._parent:
+            return self._parent.rule(name)
+        return self.rules.get(name, {})
+
+
 class Edge:
-    def __init__(self, head: re.Match[str], body: str, rule: dict[str, str], scope: Mapping[str, str]) -> None:
-        self.rule = rule
+    def __init__(self, head: re.Match[str], body: str, scope: _NinjaScope, position: int) -> None:
+        self.rule_name = head["rule"]
+        self.rule = scope.rule(self.rule_name)
+        self._position = position
         self._head = head
         self._body = body
         self._scope = scope
@@ -64,7 +95,7 @@ class Edge:
         if name in self._bindings:
             return self._bindings[name]
         if name not in self.rule:
-            return self._file_variable(name)
+            return self._scope.variable(name)  # a rule is expanded last, so it sees the final value
         if name not in self._expanded_from_rule:
             self._expanded_from_rule[name] = ""  # what the variable finds if it refers to itself
             self._expanded_from_rule[name] = _expand(self.rule[name], self.value)
@@ -83,7 +114,8 @@ class Edge:
         return paths
 
     def _file_variable(self, name: str) -> str:
-        return self._scope.get(name, "")
+        """As it stands at the edge's line."""
+        return self._scope.variable(name, self._position)
 
     def _edge_variable(self, name: str) -> str:
         return self._bindings.get(name, self._file_variable(name))
@@ -92,7 +124,7 @@ class Edge:
 def read_edges(manifest: str) -> list[Edge]:
     """The edges of a manifest and of the files that it includes."""
     reader = _ManifestReader(os.path.dirname(manifest))
-    reader.read(manifest, ChainMap(), depth=0)
+    reader.read(manifest, _NinjaScope(), including=())
     return reader.edges
 
 
@@ -100,31 +132,39 @@ class _ManifestReader:
     def __init__(self, root: str) -> None:
         self.edges: list[Edge] = []
         self._root = root
-        self._rules: dict[str, dict[str, str]] = {}
         self._files_read: set[str] = set()
+        self._bytes_read_again = 0
 
-    def read(self, path: str, scope: ChainMap[str, str], depth: int) -> None:
-        if path in self._files_read or depth > DEEPEST_INCLUDE:
-            raise LinkScopeError(f"{path}: includes itself, or is included twice or too deeply")
-        self._files_read.add(path)
+    def read(self, path: str, scope: _NinjaScope, including: tuple[str, ...]) -> None:
+        if path in including or len(including) > DEEPEST_INCLUDE:
+            raise LinkScopeError(f"{path}: includes itself, or is included too deeply")
 
         def expanded(text: str) -> str:
-            return _expand(text, lambda name: scope.get(name, ""))
+            return _expand(text, scope.variable)
 
-        text = _CONTINUATION.sub(r"\1", read_text(path).replace("\r\n", "\n"))
-        for head, body in _STATEMENT.findall(text):
+        for head, body in _STATEMENT.findall(self._text_of(path)):
             keyword, _, rest = head.partition(" ")
             if keyword == "build" and (edge := _EDGE_HEAD.match(head)):
-                self.edges.append(Edge(edge, body, self._rules.get(edge["rule"], {}), scope))
+                self.edges.append(Edge(edge, body, scope, position=len(self.edges)))
             elif keyword == "rule":
                 bindings = _bindings_in(body)
-                self._rules[rest.strip()] = {name: bindings[name] for name in _RULE_VARIABLES if name in bindings}
+                scope.rules[rest.strip()] = {name: bindings[name] for name in _RULE_VARIABLES if name in bindings}
             elif keyword in ("include", "subninja"):
                 included = os.path.normpath(os.path.join(self._root, expanded(rest.strip())))
-                included_scope = scope if keyword == "include" else scope.new_child()
-                self.read(included, included_scope, depth + 1)
+                self.read(included, scope if keyword == "include" else _NinjaScope(scope), (*including, path))
             else:
-                scope.update({name: expanded(value) for name, value in _bindings_in(head).items()})
+                for name, value in _bindings_in(head).items():
+                    scope.assign(name, expanded(value), position=len(self.edges))
+
+    def _text_of(self, path: str) -> str:
+        text = read_text(path)
+        if path in self._files_read:
+            # Files that each include the next one twice would take for ever.
+            self._bytes_read_again += max(len(text), _COST_OF_OPENING)
+            if self._bytes_read_again > MOST_BYTES_READ_AGAIN:
+                raise LinkScopeError(f"{path}: is included too often")
+        self._files_read.add(path)
+        return _CONTINUATION.sub(r"\1", text.replace("\r\n", "\n"))
 
 
 def _bindings_in(text: str) -> dict[str, str]:

@@ -25,6 +25,43 @@ build out$ put a$:b | extra: join in$ 1 it's | hidden || later
     assert edge.value("command") + "\n" == shell("ninja -t commands a:b", tmp_path)
 
 
+def test_scopes_are_those_of_ninja(tmp_path):
+    files = {
+        "build.ninja": """rule say
+  command = top $word $late $in
+x = early
+late = no
+build a: say $x
+  word = $x
+x = changed
+subninja child.ninja
+include shared.ninja
+build c: say $x $shared
+late = yes
+""",
+        "child.ninja": "include shared.ninja\nrule say\n  command = child $x $shared\nx = own\nbuild b: say\n",
+        "shared.ninja": "shared = from_$x\n",
+    }
+    write(tmp_path, files)
+    commands = [edge.value("command") for edge in read_edges(str(tmp_path / "build.ninja"))]
+    assert commands == shell("ninja -t commands a b c", tmp_path).splitlines()
+
+
+def test_includes_that_double_at_each_level_are_refused(tmp_path):
+    write(tmp_path, {f"{level}.ninja": f"include {level + 1}.ninja\n" * 2 for level in range(40)} | {"40.ninja": ""})
+    with pytest.raises(LinkScopeError, match="too often"):
+        read_edges(str(tmp_path / "0.ninja"))
+
+
+@pytest.mark.parametrize("was_moved", [False, True])
+def test_build_folder_below_another_of_its_name(was_moved, tmp_path):
+    root = tmp_path / "build/p/build"
+    old = "/old/build/p/build" if was_moved else root
+    manifest = f"rule link\n  command = nvcc -dlink $in -o $out\nbuild {old}/d.o: link {old}/a.o\n"
+    (link,) = links_of(write(root, {"build.ninja": manifest}))
+    assert link.device.inputs[0].path == str(root / "a.o")
+
+
 def test_ninja_response_file_comes_from_the_manifest(tmp_path):
     manifest = "rule link\n command = : && g++ @$out.rsp -o $out && :\n rspfile = $out.rsp\n rspfile_content = $in\n"
     write(tmp_path, {"build.ninja": manifest + "build app: link a.o b$ c.o\n", "app.rsp": "stale.o"})
