@@ -69,7 +69,10 @@ def run_tool(root: str, backup: Backup) -> NoReturn:
     with _reporting_failure():
         in_progress = _record_start(call, root, backup)
     started = time.clock_gettime_ns(_CLOCK_REALTIME_COARSE)
-    ending = run_relayed(call.command, processes.environment_of("self"))
+    try:
+        ending = run_relayed(call.command, processes.environment_of("self"))
+    except OSError as error:  # the tool is missing, or no process is left for it
+        sys.exit(f"linkscope: {printable(describe_error(error))}")
     if in_progress and ending.status >= 0:  # a tool that was killed has not judged the link
         with _reporting_failure():
             run = ToolRun(call.tool, started, ending.status, ending.messages, call.target)

@@ -8,6 +8,7 @@ import re
 import select
 import signal
 import subprocess
+import sys
 import termios
 import tty
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,6 +28,8 @@ class RelayedExit(NamedTuple):
 
 
 def run_relayed(command: Sequence[str], environment: Mapping[str, str]) -> RelayedExit:
+    if sys.stderr is None:  # it was closed, and our own channel must not take its place
+        os.dup2(os.open(os.devnull, os.O_WRONLY), _STDERR)
     reader, writer = _channel_like_stderr()
     tool = subprocess.Popen(
         command,

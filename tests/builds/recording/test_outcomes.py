@@ -132,3 +132,15 @@ def test_linker_still_sees_a_terminal(project):
     screen, terminal = pty.openpty()
     subprocess.run([*RECORD, "gcc", "-Btools", "main.o"], cwd=project, stderr=terminal, check=True)
     assert os.read(screen, 100).startswith(b"terminal\r\n")
+
+
+def test_failing_link_with_standard_error_closed(project, linkscope):
+    assert record("gcc needs.o -o app 2>&- || echo failed", project, timeout=60) == (0, "failed\n", "")
+    assert linkscope(project, "check").status == 1
+
+
+def test_targets_that_link_in_parallel_are_one_outcome(project, linkscope):
+    targets = "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_86,code=sm_86"
+    assert record(f"nvcc -t 2 -dlink {targets} a.o -o d.o", project)[0] != 0
+    checked = linkscope(project, "check --format json")
+    assert [error["kind"] for error in checked.findings("error")] == ["undefined-reference"]
