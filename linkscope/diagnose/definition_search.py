@@ -44,7 +44,7 @@ class _Candidate(NamedTuple):
     answer: MissingDefinition
 
 
-class _BuiltObject(NamedTuple):
+class _ProductObject(NamedTuple):
     """An object that the build makes, by itself or in a library."""
 
     obj: InputObject
@@ -134,14 +134,14 @@ class DefinitionSearch:
                 if found and not is_installed(given, found):
                     yield from self._files.objects_in(given, found)
 
-    def _products(self, link: Link) -> Iterator[_BuiltObject]:
+    def _products(self, link: Link) -> Iterator[_ProductObject]:
         """Libraries first, since those are what one would add."""
         shared_library_of_target: dict[str | None, ObjectRef] = {}
         for path in sorted(link.records.products(), key=lambda path: path.endswith((".o", ".obj"))):
             given = Input(os.path.relpath(path, link.folder), path)
             build_target = link.records.target_of(path)
             for obj in self._files.objects_in(given, self._files.by_path(given)):
-                yield _BuiltObject(obj, shared_library_of_target.get(build_target))
+                yield _ProductObject(obj, shared_library_of_target.get(build_target))
                 if build_target and obj.unit.outline.format == "shared":
                     shared_library_of_target[build_target] = obj.ref
 

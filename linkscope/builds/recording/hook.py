@@ -45,7 +45,7 @@ _GENERATIONS_TO_NVCC = 4  # at most: the caller, a wrapper script, nvcc's shell,
 _CLOCK_REALTIME_COARSE = 5  # Linux stamps files by this clock, which lags behind the exact one
 
 
-class _ToolCall(NamedTuple):
+class _HookedCall(NamedTuple):
     tool: Literal["nvlink", "linker"]
     command: list[str]
     target: str = ""
@@ -81,14 +81,14 @@ def run_tool(root: str, backup: Backup) -> NoReturn:
     exit_like(ending)
 
 
-def _tool_call(arguments: list[str]) -> _ToolCall:
+def _tool_call(arguments: list[str]) -> _HookedCall:
     tool, *command = arguments
     if tool == "linker":
-        return _ToolCall("linker", command)
+        return _HookedCall("linker", command)
     (shell_command,) = command
     line = _OUR_TEXT_IN_NVLINK_LINE.sub("", shell_command[shell_command.index("nvlink") :])
     target = _NVLINK_TARGET.search(line)
-    return _ToolCall("nvlink", ["/bin/sh", "-c", line], target[1] if target else "")
+    return _HookedCall("nvlink", ["/bin/sh", "-c", line], target[1] if target else "")
 
 
 @contextmanager
@@ -101,7 +101,7 @@ def _reporting_failure() -> Iterator[None]:
             print(f"linkscope: a link was not recorded: {printable(describe_error(error))}", file=sys.stderr)
 
 
-def _record_start(call: _ToolCall, root: str, backup: Backup) -> _LinkInProgress | None:
+def _record_start(call: _HookedCall, root: str, backup: Backup) -> _LinkInProgress | None:
     found = _link_of_process(_driver_above(str(os.getppid())), root)
     if not found or _CONFIGURE_PROBE.search(found.command.output):
         return None
