@@ -5,7 +5,7 @@ RELEASES ?= 11.8 12.0 12.9 13.0 13.5
 BIN = $(abspath $(VENV))/bin
 WITH_TOOLS = scripts/with_tools.sh "$(BIN)"
 
-.PHONY: demo test test-releases test-projects test-install lint bundle screenshots benchmark
+.PHONY: demo test test-cross test-releases test-projects test-install lint bundle screenshots benchmark
 
 demo: $(VENV)/has-linkscope
 	"$(BIN)/linkscope" demo
@@ -22,6 +22,10 @@ test-releases: $(VENV)/has-test
 
 test-projects: $(VENV)/has-test
 	$(WITH_TOOLS) python -m scripts.real_projects $(ARGS)
+
+# Not a part of `test`: it installs Wine and QEMU.
+test-cross: $(VENV)/has-test
+	$(WITH_TOOLS) python -m tests.link.cross_differential $(or $(ARGS),100)
 
 test-install: $(VENV)/has-linkscope
 	$(WITH_TOOLS) scripts/test_install.sh $(PYTHON)

@@ -21,12 +21,12 @@ def _out_of_reach():
     }
     if has_libnvvm():
         reasons["no-lto-library"] = "this toolkit has its libnvvm.so"
-    else:
-        reasons["lto-ignored"] = "without libnvvm.so, every link with -dlto fails before that"
     if release() < (12, 0):
         reasons["wrong-ptx"] = "sm_90a needs CUDA 12"
     if release() <= (12, 0):
         reasons["newer-toolkit"] = "no tested release is known to refuse this toolkit's objects"
+    if not (12, 8) <= release() < (13, 5):
+        reasons["replaced-weak-copy"] = "only CUDA 12.8 to 13.4 have this bug"
     if release() < (13, 0):
         reasons["causes.LOCAL_KERNEL_STUB"] = "kernel stubs are local only from CUDA 13"
     return reasons

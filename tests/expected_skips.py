@@ -7,13 +7,16 @@ import sys
 
 import pytest
 
-from tests.toolkit import has_libnvvm, release
+from tests.toolkit import release
 
 
 def _expected_reasons():
     """The words of each skip that this toolkit or this Python leaves no way around."""
     applies = {
-        "this toolkit has no libnvvm.so": not has_libnvvm(),
+        "this toolkit has no libnvvm.so": release() < (12, 0),
+        "this release reads the LTO code of CUDA 13.5": release() >= (13, 3),
+        "needs CUDA 12.8": release() < (12, 8),
+        "needs CUDA 12.6": release() < (12, 6),
         "sm_90a needs CUDA 12": release() < (12, 0),
         "no tested release is known to refuse this toolkit's objects": release() <= (12, 0),
         "template kernel stubs are local by default only from CUDA 13": release() < (13, 0),

@@ -10,6 +10,8 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+import pytest
+
 from linkscope.builds.commands.parse import parse_command
 from linkscope.link.simulator import Simulator
 from linkscope.store.store import Store
@@ -82,3 +84,25 @@ def diagnostics(output):
 def simulator_for(command, folder, store=None):
     words = command.split() if isinstance(command, str) else command
     return Simulator(parse_command(words, str(folder)), store or Store())
+
+
+@cache
+def lto_nvcc():
+    """An nvcc that can link with -dlto. A toolkit from wheels is mirrored, with libnvvm.so where nvlink wants it."""
+    top = nvcc_folder().parent
+    if has_libnvvm():
+        return str(top / "bin/nvcc")
+    library = top / "lib/libnvvm.so.4"
+    if not library.exists():
+        pytest.skip("this toolkit has no libnvvm.so")
+
+    def mirror(folder):
+        for own_folder in ("bin", "nvvm", "nvvm/lib64"):
+            (folder / own_folder).mkdir()
+        (folder / "nvvm/lib64/libnvvm.so").symlink_to(library)
+        shutil.copy(top / "bin/nvcc", folder / "bin")  # nvcc finds its toolkit from the real place of its own file
+        for path in (*top.iterdir(), *(top / "bin").iterdir(), *(top / "nvvm").iterdir()):
+            if not (folder / path.relative_to(top)).exists():
+                (folder / path.relative_to(top)).symlink_to(path)
+
+    return str(built_once("toolkit-for-lto", top, mirror) / "bin/nvcc")

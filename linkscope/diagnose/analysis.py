@@ -83,7 +83,7 @@ class Analyzer:
     def __init__(self, link: Link, store: Store) -> None:
         self.link = link
         self.store = store
-        self.simulator = Simulator(link, store, this_machine())
+        self.simulator = Simulator(link, store, this_machine(link))
         self.locator = SourceLocator(link, self.simulator.files)
         self._definitions = DefinitionSearch(self.simulator.files)
 

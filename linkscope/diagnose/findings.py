@@ -18,7 +18,7 @@ from linkscope.model.faults.base import Fault
 from linkscope.model.faults.inputs import MissingTarget
 from linkscope.model.faults.limits import DebugSharedLimit, SharedLimit
 from linkscope.model.faults.symbols import Collision, Mismatch, Unresolved
-from linkscope.model.findings import Finding
+from linkscope.model.findings import Finding, Severity
 from linkscope.model.objects import SkipReason
 
 _LABELS_BY_URGENCY = ("error", "unknown", "risk", "note")
@@ -82,13 +82,19 @@ def _plain_findings(faults: Sequence[Fault]) -> Iterator[Finding]:
         first = group[0]
         yield Finding(
             first.kind,
-            "error" if first.is_error else "note",
+            _severity(first),
             first.stage,
             symbols=tuple(dict.fromkeys(fault.symbol for fault in group if fault.symbol)),
             targets=targets_of(group),
             objects=distinct(ref for fault in group for ref in fault.objects),
             faults=tuple(group),
         )
+
+
+def _severity(fault: Fault) -> Severity:
+    if fault.is_error:
+        return "error"
+    return "risk" if fault.is_risk else "note"
 
 
 def _doubt_findings(doubts: Sequence[Doubt]) -> Iterator[Finding]:

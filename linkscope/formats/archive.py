@@ -84,8 +84,11 @@ def _last_indexed_offset(archive: Region) -> int:
 
 
 def _member_name(field: bytes, long_names: bytes) -> str:
-    """The field is `name/`, or `/123` for an offset into the table of long names."""
-    position = field[1:].partition(b" ")[0]
+    """The field is `name/`, or `/123` for an offset into the table of long names.
+
+    `/123:456` is a member of another archive that a thin one has taken in. It gets the name of that archive.
+    """
+    position = field[1:].partition(b" ")[0].partition(b":")[0]
     if not (field.startswith(b"/") and position.isdigit()):
         return os.fsdecode(field.removesuffix(b"/"))
     found = _LONG_NAME.match(long_names, int(position))

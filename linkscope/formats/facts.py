@@ -11,10 +11,11 @@ Kind = Literal["function", "kernel", "global", "constant", "shared"]
 Binding = Literal["strong", "weak", "common", "local", "declared"]
 Codec = Literal["", "lz4", "zstd"]
 ImageKind = Literal["cubin", "ptx", "lto"]
-Format = Literal["elf", "coff", "shared", "cubin", "fatbin", "ptx", "intermediate", "import", "empty", "other"]
+Format = Literal["elf", "coff", "shared", "cubin", "fatbin", "ptx", "ltoir", "intermediate", "import", "empty", "other"]
 
 CODE: Final = ("function", "kernel")
 NO_REGISTER_CAP: Final = 255
+ANY_TARGET: Final = Target(0)  # of a .ltoir file, which nvlink takes for whatever target it links
 
 
 class Symbol(NamedTuple):
@@ -60,6 +61,8 @@ class DeviceDetail(NamedTuple):
 
     uses: Mapping[str, Sequence[str]]  # what each function or initial value refers to
     literals: Mapping[str, Sequence[int]]  # the 8-byte values in each function's bank 2
+    relocated: Sequence[str] = ()  # the weak functions of a cubin that have relocations
+    stopping: Sequence[str] = ()  # the functions of PTX that may never return
 
 
 class MathMarks(NamedTuple):
@@ -81,8 +84,10 @@ class Image(NamedTuple):
     codec: Codec = ""
     unpacked_size: int = 0
     window: tuple[int, int] | None = None  # its offset and size in a stream that several images share
-    version: tuple[int, int] = (0, 0)  # of the PTX language
+    version: tuple[int, int] = (0, 0)  # of the PTX language, or of the form of LTO code
     debug: bool = False
+    options: str = ""  # those that LTO code is still to be compiled with
+    is_optimised: bool = False  # LTO code is read as PTX, and this is the variant that has been optimised
 
 
 class HostUses(NamedTuple):
@@ -115,6 +120,8 @@ class Outline(NamedTuple):
     finished: Sequence[Image] = ()  # device code that needs no further link
     offloaded: Sequence[Image] = ()  # for clang's new driver; nvlink does not see it
     host_uses: HostUses | None = None
+    other_offload: str = ""  # "HIP" or "OpenMP", if it has device code that waits for such a link
+    machine: int = 0  # ELF's number for the processor of a host object
 
     @property
     def images(self) -> list[Image]:

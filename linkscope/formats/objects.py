@@ -5,13 +5,14 @@ from __future__ import annotations
 from linkscope.errors import FormatError
 from linkscope.formats import coff, elf, gcc_lto
 from linkscope.formats.cuda import cubin, fatbin, offload
-from linkscope.formats.facts import Format, HostSymbols, HostUses, Image, Outline
+from linkscope.formats.facts import ANY_TARGET, Format, HostSymbols, HostUses, Image, Outline
 from linkscope.formats.region import Region, text_of
 
 HEAD_SIZE = 1024
 
 _E_TYPE, _E_MACHINE = slice(16, 18), slice(18, 20)
 _LLVM_BITCODE = b"BC\xc0\xde"
+_LTOIR, _LTOIR_VERSION = b"\xed\x43\x4e\x7f", slice(4, 6)
 _LINKED_PREFIX = "def "  # on the ids of the modules that a device link has taken in
 _NOT_RELOCATABLE = "__NV_MODULE_ID"  # in place of an id, without -rdc
 
@@ -29,6 +30,8 @@ def format_of(head: bytes) -> Format:
         return "shared" if int.from_bytes(head[_E_TYPE], "little") == elf.ET_DYN else "elf"
     if head.startswith(fatbin.MAGIC):
         return "fatbin"
+    if head.startswith(_LTOIR) and len(head) >= _LTOIR_VERSION.stop:
+        return "ltoir"
     if coff.is_object(head):
         return "coff"
     if coff.is_import_stub(head):
@@ -44,7 +47,8 @@ def outline(region: Region) -> Outline:
     head = region.head(HEAD_SIZE)
     found = format_of(head)
     if found == "elf":
-        return _host_outline(found, elf.Elf(region))
+        host = elf.Elf(region)
+        return _host_outline(found, host)._replace(other_offload=offload.other_language(host), machine=host.machine)
     if found == "coff":
         return _host_outline(found, coff.Coff(region))
     if found == "fatbin":
@@ -52,6 +56,9 @@ def outline(region: Region) -> Outline:
     if found == "cubin":
         image = Image("cubin", cubin.target_of(elf.Elf(region)), offset=0, size=region.size)
         return Outline(found, [(image,)])
+    if found == "ltoir":
+        major, minor = head[_LTOIR_VERSION]
+        return Outline(found, [(Image("lto", ANY_TARGET, offset=0, size=region.size, version=(major, minor)),)])
     if found == "ptx" and (ptx := _bare_ptx(head, region.size)):
         return Outline(found, [(ptx,)])
     return Outline(found)
@@ -68,6 +75,19 @@ def host_symbols(region: Region) -> HostSymbols:
     host = elf.Elf(region)
     symbols = elf.host_symbols(host)
     return gcc_lto.host_symbols(host) if gcc_lto.MARK in symbols.weak else symbols
+
+
+def lto_code(region: Region, image: Image) -> bytes:
+    """One image as a file that any nvlink opens, whatever system the object is for: a .ltoir file or a fatbin."""
+    found = format_of(region.head(HEAD_SIZE))
+    if found == "ltoir":
+        return region.whole()
+    if found == "fatbin":
+        return fatbin.with_one_entry(region, region.start, image)
+    host = coff.Coff(region) if found == "coff" else elf.Elf(region)
+    for index in host.named("__nv_relfatbin"):
+        return fatbin.with_one_entry(host.section(index), region.start, image)
+    raise FormatError("only the compiler that made it can read it")
 
 
 def _bare_ptx(head: bytes, size: int) -> Image | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from linkscope.errors import FormatError
-from linkscope.formats.facts import HostSymbols, Outline
+from linkscope.formats.facts import ANY_TARGET, HostSymbols, Outline
 from linkscope.link.runtime_libraries import DEVICE_RUNTIME, is_runtime
 from linkscope.model.links import Input, LibraryFolder, Link, Role, Scope
 from linkscope.model.machine import Machine
@@ -173,5 +173,5 @@ def compiled_targets(link: Link, files: InputFiles) -> tuple[str, ...]:
     loose_units = [unit for unit in units if not unit.member]
     images = [image for unit in loose_units or units for image in (*unit.outline.images, *unit.outline.offloaded)]
     cubins = [image for image in images if image.kind == "cubin"]
-    targets = {image.target for image in cubins or images}
+    targets = {image.target for image in cubins or images} - {ANY_TARGET}
     return tuple(map(str, sorted(targets)))

@@ -9,6 +9,11 @@ DEVICE_RUNTIME = "cudadevrt"
 HOST_RUNTIMES = frozenset(
     "c m rt dl pthread util stdc++ stdc++fs gcc gcc_s gomp atomic cuda cudart cudart_static culibos".split()
 )
+# The import libraries of Windows that Visual Studio and CMake put on every line, and the like. None has device code.
+WINDOWS_LIBRARIES = frozenset(
+    """kernel32 user32 gdi32 winspool comdlg32 advapi32 shell32 ole32 oleaut32 uuid odbc32 odbccp32 ws2_32 winmm shlwapi
+    comctl32 opengl32 glu32 dbghelp psapi bcrypt crypt32 d3d11 d3d12 dxgi""".split()
+)
 
 
 def library_name(given: Input) -> str:

@@ -18,9 +18,10 @@ from linkscope.link.host.linker import link_host
 from linkscope.link.host.symbol_index import HostIndex
 from linkscope.link.inputs import InputFiles, InputObject, is_installed
 from linkscope.link.simulation import Simulation
-from linkscope.model.doubts import USE_VERIFY, Doubt
+from linkscope.model.doubts import RUN_THE_LINK, USE_VERIFY, Doubt
 from linkscope.model.edits import Edit
-from linkscope.model.faults.inputs import Refused
+from linkscope.model.faults.base import Fault
+from linkscope.model.faults.inputs import Refused, StubFails
 from linkscope.model.links import DeviceLink, Driver, HostLink, Input, Link, Role, Toolkit
 from linkscope.model.machine import Machine
 from linkscope.model.objects import SkippedObject, SkipReason
@@ -91,7 +92,7 @@ class Simulator:
             simulation, stub_symbols = self._with_device_link(simulation, link.device)
         if link.host and not link.device_only:
             simulation = self._with_host_link(simulation, link.host, stub_symbols)
-        return simulation
+        return _with_doubts_of_other_offloading(simulation)
 
     def _with_device_link(self, simulation: Simulation, device: DeviceLink) -> tuple[Simulation, HostSymbols | None]:
         """Also returns the symbols of the device link's output, if they can be known."""
@@ -99,7 +100,11 @@ class Simulator:
         linked = link_device(result.plan, device, rules, self.files, self._modules)
         registrations = stub.registrations(linked.registered, rules)
         has_stub = bool(linked.runs) and device.driver in (Driver.NVCC, Driver.NVHPC) and device.options.registers
-        stub_faults = stub.find_repeated_modules(registrations, result.plan.rewrites) if has_stub else []
+        stub_faults: list[Fault] = []
+        if has_stub:
+            stub_faults += stub.find_repeated_modules(registrations, result.plan.rewrites)
+        if device.stub_error:
+            stub_faults.insert(0, StubFails(reason=device.stub_error))
         result = result._replace(
             device_objects=linked.objects,
             runs=linked.runs,
@@ -163,6 +168,18 @@ def _on_host_link_only(result: Result, host_objects: Sequence[InputObject]) -> I
             yield SkippedObject(SkipReason.HOST_ONLY, obj.ref)
 
 
+def _with_doubts_of_other_offloading(simulation: Simulation) -> Simulation:
+    result = simulation.result
+    for ref in result.host_objects or result.device_objects:
+        if language := simulation.unit(ref).outline.other_offload:
+            reason = f"{ref.label} has {language} offload code, whose link LinkScope does not simulate"
+            doubt = Doubt(
+                reason=reason, remedy=RUN_THE_LINK, label=ref.label, stage="host" if result.has_host_link else "nvlink"
+            )
+            return simulation._replace(result=result._replace(doubts=(*result.doubts, doubt)))
+    return simulation
+
+
 def _has_device_code(unit: Unit) -> bool:
     """A shared library counts if it leaves its registration to whoever links it."""
     if unit.outline.format != "shared":
@@ -179,7 +196,7 @@ def _undecided(one: Simulation, other: Simulation) -> Simulation:
         return f"{result.verdict.name.lower()} on {release_name(result.rules_release)}"
 
     reason = (
-        f"CUDA {release_name(one.result.release)} was never tested, "
+        f"CUDA {release_name(one.result.toolkit.release or one.result.rules_release)} was never tested, "
         f"and this link {outcome(one.result)} but {outcome(other.result)}"
     )
     doubt = Doubt(reason=reason, remedy=USE_VERIFY, stage="nvcc")

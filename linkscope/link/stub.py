@@ -13,6 +13,9 @@ from linkscope.model.faults.symbols import RegisteredTwice
 from linkscope.model.results import Rewrites
 from linkscope.toolchain.releases import Rules
 
+# nvcc wraps each in a temporary object, and registers that. No later host link finds what the stub then refers to.
+_BARE_FORMATS = ("ptx", "cubin", "fatbin")
+
 
 class Registration(NamedTuple):
     module_id: str
@@ -23,6 +26,8 @@ def registrations(objects: Iterable[InputObject], rules: Rules) -> list[Registra
     found = []
     for obj in objects:
         module_ids = obj.unit.outline.module_ids  # more than one after `ld -r`
+        if obj.unit.outline.format in _BARE_FORMATS:
+            module_ids = [f"_temporary_{obj.ref.mention}_{obj.ref.label}"]
         if not rules.registers_every_merged_id:
             module_ids = module_ids[:1]
         found += [Registration(module_id, obj) for module_id in module_ids]

@@ -70,6 +70,7 @@ class NvlinkOptions(NamedTuple):
     registers: bool = True  # only then is there a stub, and do earlier device links count
     kernels_used: tuple[str, ...] = ()
     variables_used: tuple[str, ...] = ()
+    max_registers: int = 0  # for LTO code; 0 if not given
 
 
 class Driver(Enum):
@@ -90,6 +91,7 @@ class DeviceLink(NamedTuple):
     driver: Driver = Driver.NVCC
     output: str = ""  # absolute; empty when it is a temporary file
     command: tuple[str, ...] = ()  # with response files expanded
+    stub_error: str = ""  # why nvcc could not compile the registration stub, whatever nvlink does
 
 
 class HostLink(NamedTuple):

@@ -108,10 +108,6 @@ class Result(NamedTuple):
         return self.plan.link
 
     @property
-    def release(self) -> Release:
-        return self.toolkit.release or self.rules_release
-
-    @property
     def targets(self) -> list[Target]:
         return [run.target for run in self.runs]
 
@@ -136,6 +132,8 @@ class Result(NamedTuple):
         """For each target, and for each other stage that the link has or that has a problem."""
         verdicts = {str(run.target): run.verdict for run in self.runs}
         stages: dict[Stage, bool] = {"nvcc": False, "stub": self.has_stub, "host": self.has_host_link}
+        if not self.runs:
+            stages = {"nvlink": False, **stages}
         for stage, is_present in stages.items():
             faults = [fault for fault in self.faults if fault.stage == stage]
             doubts = [doubt for doubt in self.doubts if doubt.stage == stage]

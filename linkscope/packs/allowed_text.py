@@ -14,7 +14,7 @@ from linkscope.packs.allowed_words import HIDDEN, SWITCHES, TARGET, VALUED_OPTIO
 
 _TOKEN = re.compile(r"'[^']*'[,:]?(?=\s|$)|\S+")
 _QUOTATION = re.compile(r"'(?P<text>[^']*)'[,:]?")
-_PLAIN_WORD = re.compile(r"[A-Za-z]+(?:'[st])?|\d{1,4}(?:\.\d{1,2})?|UTF-16|\.(?:cubin|fatbin|ptx)")
+_PLAIN_WORD = re.compile(r"[A-Za-z]+(?:'[st])?|\d{1,4}(?:\.\d{1,2})?|UTF-16|\.(?:cubin|fatbin|ptx|ltoir)")
 _OPTION_NAME = re.compile(r"(?P<name>-[\w-]+)(?P<separator>[=, ])")
 _KNOWN_OPTIONS = frozenset((*SWITCHES, *VALUED_OPTIONS, *NVCC, *NVLINK, "-Wl"))
 _GENCODE_KEYWORDS = ("arch", "code", "keyword=value")

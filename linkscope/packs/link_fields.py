@@ -94,6 +94,7 @@ def _pack_device_link(device: DeviceLink) -> schema.PackedDeviceLink:
         driver=DRIVER_WORDS[device.driver],
         output=device.output,
         command=tuple(device.command),
+        stub_error=device.stub_error,
     )
 
 
@@ -104,6 +105,7 @@ def _unpack_device_link(packed: schema.PackedDeviceLink, locate: Locate) -> Devi
         targets=packed.targets,
         options=_unpack_options(packed.options),
         driver=_DRIVERS[packed.driver],
+        stub_error=packed.stub_error,
         output=locate_if_given(packed.output, locate),
         command=packed.command,
     )
@@ -188,6 +190,7 @@ def _pack_options(options: NvlinkOptions) -> schema.PackedNvlinkOptions:
         registers=options.registers,
         kernels_used=options.kernels_used,
         variables_used=options.variables_used,
+        max_registers=options.max_registers,
     )
 
 
@@ -208,4 +211,5 @@ def _unpack_options(packed: schema.PackedNvlinkOptions) -> NvlinkOptions:
         registers=packed.registers,
         kernels_used=packed.kernels_used,
         variables_used=packed.variables_used,
+        max_registers=packed.max_registers,
     )

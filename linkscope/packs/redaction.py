@@ -37,6 +37,7 @@ def _redact_device_link(device: DeviceLink, paths: PathMap, names: LinkNames) ->
         folders=tuple(_redact_folder(folder, paths) for folder in device.folders),
         output=paths.file(device.output),
         command=allowed_command(device.command, names),
+        stub_error=allowed_text(device.stub_error),
     )
 
 

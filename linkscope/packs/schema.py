@@ -66,6 +66,7 @@ class PackedNvlinkOptions(_Strict, frozen=True):
     registers: bool = True
     kernels_used: Words = ()
     variables_used: Words = ()
+    max_registers: int = 0
 
 
 class PackedDeviceLink(_Strict, frozen=True):
@@ -74,6 +75,7 @@ class PackedDeviceLink(_Strict, frozen=True):
     targets: Words = ()
     options: PackedNvlinkOptions = PackedNvlinkOptions()
     driver: PackedDriver = "nvcc"
+    stub_error: str = ""
     output: str = ""
     command: Words = ()
 
@@ -168,7 +170,9 @@ class PackedHostUses(_Strict, frozen=True):
 
 
 class PackedOutline(_Strict, frozen=True):
-    format: Literal["elf", "coff", "shared", "cubin", "fatbin", "ptx", "intermediate", "import", "empty", "other"]
+    format: Literal[
+        "elf", "coff", "shared", "cubin", "fatbin", "ptx", "ltoir", "intermediate", "import", "empty", "other"
+    ]
     modules: tuple[tuple[PackedImage, ...], ...] = ()
     module_ids: Words = ()
     linked_ids: Words = ()

@@ -12,7 +12,7 @@ from linkscope.cleanup import temporary_folder
 from linkscope.errors import LinkScopeError
 from linkscope.link.simulator import Simulator
 from linkscope.model.edits import Add, Edit
-from linkscope.model.faults.inputs import NoLtoLibrary
+from linkscope.model.faults.lto import NoLtoLibrary
 from linkscope.model.links import LibraryFolder, Link, Scope
 from linkscope.model.results import Result, Verdict
 from linkscope.packs import schema

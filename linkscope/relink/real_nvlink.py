@@ -42,6 +42,10 @@ def device_link_to_run(simulation: Simulation) -> DeviceLink:
         raise LinkScopeError("clang unpacks its device code for nvlink by itself")
     if any(simulation.unit(ref).outline.format == "coff" for ref in result.device_objects):
         raise LinkScopeError("the nvlink of Linux cannot read Windows objects")
+    if device.driver is Driver.NVCC and any(given.name.endswith(".ptx") for given in device.inputs):
+        raise LinkScopeError("nvcc compiles a .ptx file before nvlink gets it")
+    if any(word.startswith("lto_") for word in device.targets):
+        raise LinkScopeError("this link names no GPU to link for")
     return device
 
 
@@ -96,6 +100,8 @@ def _option_words(options: NvlinkOptions) -> list[str]:
     words = [switch for switch, is_on in switches.items() if is_on]
     words += [f"--kernels-used={part}" for part in options.kernels_used]
     words += [f"--variables-used={part}" for part in options.variables_used]
+    if options.max_registers:
+        words.append(f"-maxrregcount={options.max_registers}")
     return words
 
 

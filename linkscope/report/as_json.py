@@ -37,7 +37,7 @@ def link_data(analysis: Analysis, fixes: Sequence[Fix]) -> dict[str, Any]:
         "targets": list(map(str, result.targets)),
         "parts": {part: verdict.name for part, verdict in result.verdicts.items()},
         "standing": result.link.standing.value,
-        "release": release_name(result.release),
+        "release": release_name(result.toolkit.release) if result.toolkit.release else None,
         "provenance": summary.provenance(result),
         "edits": summary.flag_words(result.edits),
         "findings": findings,

@@ -33,7 +33,8 @@ def tally(findings: Sequence[Finding]) -> str:
 
 
 def release_of(result: Result) -> str:
-    return f"CUDA {release_name(result.release)}"
+    release = result.toolkit.release
+    return f"CUDA {release_name(release)}" if release else "CUDA release not known"
 
 
 def provenance(result: Result) -> str:
@@ -45,7 +46,9 @@ def provenance(result: Result) -> str:
             f"guessed from the files of {link.records.system}" if link.records.system else "guessed from the files"
         ]
     parts.append(f"{release_of(result)}, {result.toolkit.source}" if result.toolkit.source else release_of(result))
-    if result.toolkit.release != result.rules_release:
+    if not result.toolkit.release and result.runs:
+        parts.append(f"with the rules of {release_name(result.rules_release)}")
+    elif result.toolkit.release not in (None, result.rules_release):
         parts.append(f"never tested, so with the rules of {release_name(result.rules_release)}")
     if rules_of(result.rules_release).from_reports:
         parts.append("known from public reports only")

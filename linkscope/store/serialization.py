@@ -49,11 +49,13 @@ def encode_outline(outline: Outline) -> tuple[Any, ...]:
         encode_images(outline.finished),
         encode_images(outline.offloaded),
         tuple(outline.host_uses) if outline.host_uses else None,
+        outline.other_offload,
+        outline.machine,
     )
 
 
 def decode_outline(encoded: Sequence[Any]) -> Outline:
-    file_format, modules, module_ids, linked_ids, finished, offloaded, host_uses = encoded
+    file_format, modules, module_ids, linked_ids, finished, offloaded, host_uses, other_offload, machine = encoded
     return Outline(
         format=file_format,
         modules=list(map(decode_images, modules)),
@@ -62,6 +64,8 @@ def decode_outline(encoded: Sequence[Any]) -> Outline:
         finished=decode_images(finished),
         offloaded=decode_images(offloaded),
         host_uses=HostUses(*host_uses) if host_uses else None,
+        other_offload=other_offload,
+        machine=machine,
     )
 
 

@@ -10,11 +10,13 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import closing
 
+from linkscope.model.machine import RecoverPtx
 from linkscope.store.cache import Cache
 from linkscope.store.disk import NO_STAMP, Stamp, is_about_the_file
 from linkscope.store.files import File, FileKind, decode_file, encode_file, read_file, stat_file
+from linkscope.store.recovery import RecoveryJob
 from linkscope.store.unit import Unit
-from linkscope.store.workers import ReadJob, run_all
+from linkscope.store.workers import ReadJob, run_all, run_in_threads
 
 __all__ = ["NO_STAMP", "File", "FileKind", "Stamp", "Store", "Unit"]
 
@@ -54,6 +56,14 @@ class Store:
             for done, (_, job) in enumerate(zip(steps, unread), 1):
                 if self.on_progress:
                     self.on_progress(job.unit.member or os.path.basename(job.unit.path), done, len(unread))
+
+    def recover_ptx(self, jobs: Iterable[RecoveryJob], recover_ptx: RecoverPtx) -> None:
+        """Several at once, since each waits for a process."""
+        to_do = [job for job in dict.fromkeys(jobs) if not job.is_done]
+        with closing(run_in_threads(lambda job: job.run(recover_ptx), to_do, self.jobs)) as steps:
+            for done, (_, job) in enumerate(zip(steps, to_do), 1):
+                if self.on_progress:
+                    self.on_progress(job.unit.member or os.path.basename(job.unit.path), done, len(to_do))
 
     def save(self) -> None:
         """Write what has been newly read to the cache."""

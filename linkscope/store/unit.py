@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Collection, Iterable
 from threading import Lock
 from types import ModuleType
@@ -49,6 +50,7 @@ class Unit:
         self.outline = outline
         self.error = ""
         self.facts: dict[str, Any] = {}
+        self.recovery_errors: dict[Image, str] = {}  # why LTO code could not be turned into PTX; never cached
         self._received: _ReceivedFacts | None = None
 
     def code(self, image: Image) -> DeviceCode:
@@ -56,14 +58,14 @@ class Unit:
             code = cubin.read(unpacked, self._known_names()) if image.kind == "cubin" else _ptx().read(unpacked)
             return self._with_shared_tables(code)
 
-        return self._fact(_key("code", image), _image_reader(image, read))
+        return self._fact(_key("code", image), self._image_reader(image, read))
 
     def has_read_code(self, image: Image) -> bool:
         return _key("code", image) in self.facts
 
     def detail(self, image: Image) -> DeviceDetail:
         read = cubin.read_detail if image.kind == "cubin" else _ptx().read_detail
-        return self._fact(_key("detail", image), _image_reader(image, read))
+        return self._fact(_key("detail", image), self._image_reader(image, read))
 
     def body(self, image: Image, name: str, others: Iterable[str] = ()) -> int | None:
         """A definition's checksum. Those of `others` are taken in the same reading, as they will be asked for next."""
@@ -77,13 +79,26 @@ class Unit:
         if name not in checksums:
             wanted = {name, *others}
             read = cubin.read_bodies if image.kind == "cubin" else _ptx().read_bodies
-            found = self.read(_image_reader(image, lambda unpacked: read(unpacked, wanted)))
+            found = self.read(self._image_reader(image, lambda unpacked: read(unpacked, wanted)))
             checksums = self.facts[key] = {**checksums, **dict.fromkeys(wanted), **found}
         return checksums[name]
 
     def math_marks(self, image: Image) -> MathMarks:
         read: Callable[[Region], MathMarks] = _ptx().read_math_marks
-        return self._fact(_key("math", image), _image_reader(image, read))
+        return self._fact(_key("math", image), self._image_reader(image, read))
+
+    def sure_callers(self, image: Image, callee: str) -> list[str]:
+        from linkscope.formats.cuda import ptx_flow
+
+        reader = self._image_reader(image, lambda unpacked: ptx_flow.sure_callers(unpacked, callee))
+        return self._fact(_key(f"callers of {callee}", image), reader)
+
+    def has_recovered(self, image: Image) -> bool:
+        """Whether this LTO code has been turned into PTX. It can then be asked about like any other image."""
+        return _key("ptx", image) in self.facts
+
+    def keep_recovered(self, image: Image, ptx: bytes) -> None:
+        self.facts[_key("ptx", image)] = zlib.compress(ptx, level=1)
 
     def host_symbols(self) -> HostSymbols:
         def read(region: Region) -> HostSymbols:
@@ -104,7 +119,7 @@ class Unit:
             return {}
         for image in self.outline.modules[0]:
             if image.kind == "cubin":
-                return self._fact("device-lines", _image_reader(image, debug_info.cubin_lines))
+                return self._fact("device-lines", self._image_reader(image, debug_info.cubin_lines))
         return {}
 
     def host_lines(self) -> debug_info.Lines:
@@ -137,6 +152,19 @@ class Unit:
         fact: _T = self.facts[key]
         return fact
 
+    def _image_reader(self, image: Image, reader: Callable[[Region], _T]) -> Callable[[Region], _T]:
+        """Turn a reader of a bare image into a reader of the object that holds it."""
+
+        def read(region: Region) -> _T:
+            if self.has_recovered(image):
+                unpacked = Region.of(zlib.decompress(self.facts[_key("ptx", image)])).with_read_limit()
+            else:
+                unpacked = fatbin.unpacked(region, image, _SCRATCH)
+            with _PARSING:
+                return reader(unpacked)
+
+        return read
+
     def _codes(self) -> list[DeviceCode]:
         return [fact for fact in list(self.facts.values()) if isinstance(fact, DeviceCode)]
 
@@ -158,18 +186,7 @@ def _ptx() -> ModuleType:
 
 
 def _key(fact_name: str, image: Image) -> str:
-    return f"{fact_name} {image.offset} {image.window}"
-
-
-def _image_reader(image: Image, reader: Callable[[Region], _T]) -> Callable[[Region], _T]:
-    """Turn a reader of a bare image into a reader of the object that holds it."""
-
-    def read(region: Region) -> _T:
-        unpacked = fatbin.unpacked(region, image, _SCRATCH)
-        with _PARSING:
-            return reader(unpacked)
-
-    return read
+    return f"{fact_name} {image.offset} {image.window} {image.is_optimised}"
 
 
 def _earlier_copy(field: Any, earlier: Iterable[Any]) -> Any:

@@ -15,13 +15,15 @@ import os
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeVar
 
 from linkscope.errors import FormatError
 from linkscope.formats.facts import Image, Outline
 from linkscope.store import serialization
 from linkscope.store.disk import Stamp
 from linkscope.store.unit import Unit
+
+_Job = TypeVar("_Job")
 
 _WORKER_PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from linkscope.store.workers import serve; serve()"
 _DEFAULT_CORES = 4  # polite on a login node, and about as many as one process can take the results from
@@ -69,6 +71,17 @@ def run_all(jobs: Sequence[ReadJob], most_cores: int) -> Generator[None, None, N
         yield from map(ReadJob.run, jobs)
 
 
+def run_in_threads(work: Callable[[_Job], None], jobs: Sequence[_Job], most_cores: int) -> Generator[None, None, None]:
+    """For work that has to be done. If the machine refuses a thread, this one does it."""
+    cores = min(most_cores or _DEFAULT_CORES, _usable_cores(), len(jobs))
+    done = 0
+    if cores > 1:
+        for _ in _in_threads(work, jobs, cores):
+            done += 1
+            yield
+    yield from map(work, jobs[done:])
+
+
 def serve() -> None:
     """A worker's main loop. It ends with an EOFError when the other side hangs up."""
     while True:
@@ -84,7 +97,7 @@ def _usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def _in_threads(work: Callable[[ReadJob], None], jobs: Sequence[ReadJob], count: int) -> Iterator[None]:
+def _in_threads(work: Callable[[_Job], None], jobs: Sequence[_Job], count: int) -> Iterator[None]:
     from concurrent.futures import ThreadPoolExecutor
 
     threads = ThreadPoolExecutor(count)

@@ -9,6 +9,7 @@ from linkscope.model.releases import Release
 from linkscope.model.targets import Target
 
 DEFAULT_SHARED_LIMIT = 0xC000
+LAST_LTO_VERSION_OF_CUDA_11 = (1, 54)
 _DRIVER_FUNCTIONS = """
     vprintf vfprintf malloc free __assertfail __profile cnpCtxSynchronize cnpDeviceGetAttribute cnpEventCreate
     cnpEventDestroy cnpEventRecord cnpFuncGetAttribute cnpGetCacheConfig cnpGetDevice cnpGetDeviceCount cnpGetLastError
@@ -52,9 +53,15 @@ class Rules(NamedTuple):
     reports_registers_first: bool = True
     w_silences_warnings: bool = True
     plain_takes_specific: tuple[int, ...] = (90,)  # the numbers whose `a` code is also taken for the plain target
-    plain_takes_specific_ptx: bool = True  # and then fails to compile it
+    plain_takes_specific_ptx: bool = True  # or LTO code. It then fails to compile the PTX
     isolated: tuple[int, ...] = (53, 62, 72, 87, 88, 101)  # cubins that serve no other minor, and take none
     names_90a_as_90: bool = True
+    standards: str = "c++03 c++11 c++14"  # the values of -std
+    lto_version: tuple[int, int] = (0, 0)  # of the LTO code that it writes, which is the newest that it reads
+    partial_lto_keeps_kernels: bool = False  # whether it ignores host information if only some code is LTO code
+    takes_ltoir_files: bool = False
+    checks_families: bool = False  # whether -code=sm_NNf may be of any later family, and sm_NNa only of the same
+    fails_on_replaced_copies: bool = False  # the bug that `link/device/replaced_copies.py` describes
 
     def driver_provides(self, symbol: str) -> bool:
         return symbol in self.driver_functions or symbol.startswith("__cuda_syscall")
@@ -78,16 +85,23 @@ class Rules(NamedTuple):
 _CUDA_9 = Rules()
 _CUDA_11_8 = _CUDA_9._replace(
     release=(11, 8),
+    lto_version=LAST_LTO_VERSION_OF_CUDA_11,
     from_reports=False,
     targets="35 37 " + _TO_HOPPER.removesuffix(" 90a"),
     default_target=Target(52),
     rereads_archives=False,
+    standards=_CUDA_9.standards + " c++17",
 )
 _CUDA_12_0 = _CUDA_11_8._replace(
-    release=(12, 0), targets=_TO_HOPPER, driver_functions=_CUDA_9.driver_functions | {"cudaGraphLaunch"}
+    release=(12, 0),
+    lto_version=(1, 57),
+    targets=_TO_HOPPER,
+    driver_functions=_CUDA_9.driver_functions | {"cudaGraphLaunch"},
+    standards=_CUDA_11_8.standards + " c++20",
 )
 _CUDA_12_4 = _CUDA_12_0._replace(
     release=(12, 4),
+    lto_version=(1, 61),
     driver_functions=_CUDA_12_0.driver_functions.union(_GRAPH_FUNCTIONS.split()),
     shared_limits=_WHOLE_SHARED_MEMORY,
     searches_library_path=True,
@@ -95,13 +109,18 @@ _CUDA_12_4 = _CUDA_12_0._replace(
     compacts_constants=True,
     reports_registers_first=False,
 )
-_CUDA_12_6 = _CUDA_12_4._replace(release=(12, 6), ignores_early_runtime=True, w_silences_warnings=False)
+_CUDA_12_6 = _CUDA_12_4._replace(
+    release=(12, 6), lto_version=(1, 62), ignores_early_runtime=True, w_silences_warnings=False
+)
 _CUDA_12_8 = _CUDA_12_6._replace(
     release=(12, 8),
+    lto_version=(1, 64),
     targets=_TO_HOPPER + " 100 100a 101 101a 120 120a",
     shared_limits={},
     links_ptx_files=False,
     names_90a_as_90=False,
+    takes_ltoir_files=True,
+    fails_on_replaced_copies=True,
 )
 _CUDA_12_9 = _CUDA_12_8._replace(
     release=(12, 9),
@@ -110,19 +129,22 @@ _CUDA_12_9 = _CUDA_12_8._replace(
 )
 _CUDA_13_0 = _CUDA_12_9._replace(
     release=(13, 0),
+    lto_version=(1, 65),
     targets=_FROM_TURING,
     default_target=Target(75),
     shared_limits=_ARCH_SPECIFIC_SHARED,
     registers_every_merged_id=True,
     plain_takes_specific_ptx=False,
 )
-_CUDA_13_1 = _CUDA_13_0._replace(release=(13, 1), plain_takes_specific=())
+_CUDA_13_1 = _CUDA_13_0._replace(release=(13, 1), lto_version=(1, 66), plain_takes_specific=(), checks_families=True)
 _CUDA_13_2 = _CUDA_13_1._replace(release=(13, 2), isolated=())
-_CUDA_13_3 = _CUDA_13_2._replace(release=(13, 3))
+_CUDA_13_3 = _CUDA_13_2._replace(release=(13, 3), lto_version=(1, 67), standards=_CUDA_13_2.standards + " c++23")
 _CUDA_13_4 = _CUDA_13_3._replace(
     release=(13, 4), targets=_FROM_TURING.replace(" 110 ", " 107 107a 107f 110 "), trailing_constants=("local",)
 )
-_CUDA_13_5 = _CUDA_13_4._replace(release=(13, 5), crashes_on_trailing_constants=False)
+_CUDA_13_5 = _CUDA_13_4._replace(
+    release=(13, 5), crashes_on_trailing_constants=False, fails_on_replaced_copies=False, partial_lto_keeps_kernels=True
+)
 
 TABLE = [
     *(_CUDA_9, _CUDA_11_8, _CUDA_12_0, _CUDA_12_4, _CUDA_12_6, _CUDA_12_8, _CUDA_12_9),

@@ -68,7 +68,7 @@ def _about_link(snapshot: Snapshot, layout: _Layout) -> Text:
     release = summary.release_of(result)
     if rules_of(result.rules_release).from_reports:
         release += " (reported)"
-    if result.toolkit.release != result.rules_release:
+    if result.toolkit.release not in (None, result.rules_release):
         release += " (untested)"
     return styled(
         (f" {result.link.name[-layout.name_width :]}", "bold"),

@@ -1,16 +1,19 @@
 """A link case is a shell script that builds a few inputs and records one link. The real link is its judge."""
 
 import os
+import re
 import shlex
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
-from tests.toolkit import built_once, release, run
+from tests.toolkit import built_once, lto_nvcc, release, run
 
 HERE = Path(__file__).parent
 NAMES = sorted(path.stem for path in (HERE / "cases").glob("*.sh"))
+# A case that says `with_lto` needs the optimiser, so its link gets an nvcc whose toolkit has one.
+WITH_LTO = """with_lto() { link() { shift; printf '%q ' "$LTO_NVCC" "$@" >link.txt; }; }"""
 
 
 class Case(NamedTuple):
@@ -22,10 +25,18 @@ class Case(NamedTuple):
 
 
 def load(name, edited=False):
-    script = (HERE / "prelude.sh").read_text() + (HERE / "cases" / f"{name}.sh").read_text()
+    text = (HERE / "cases" / f"{name}.sh").read_text()
+    script = (HERE / "prelude.sh").read_text() + text
+    if re.search(r"(?m)^with_lto$", text):
+        script = f"LTO_NVCC={shlex.quote(lto_nvcc())}\n{WITH_LTO}\n{script}"
 
     def build(folder):
-        environment = {**os.environ, "EDITED": "yes" * edited, "CUDA_RELEASE": "{}.{}".format(*release())}
+        environment = {
+            **os.environ,
+            "CASES": str(HERE / "cases"),
+            "EDITED": "yes" if edited else "",
+            "CUDA_RELEASE": "{}.{}".format(*release()),
+        }
         run(script, folder, env=environment)
         if not (folder / "skipped.txt").exists():
             real = run(["bash", "link.txt"], folder, check=False)

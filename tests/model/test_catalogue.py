@@ -10,7 +10,7 @@ import pytest
 from linkscope.logs.explain import explain_log
 from linkscope.model import catalogue, causes, log_causes
 from linkscope.model.causes import Cause
-from linkscope.model.faults.inputs import MissingInput, ThinArchive, WrongFile, WrongPtx
+from linkscope.model.faults.inputs import EmptyLibrary, MissingInput, OtherProcessor, ThinArchive, WrongFile, WrongPtx
 from linkscope.model.faults.log_only import UNRECOGNISED
 from tests.toolkit import ROOT
 
@@ -24,7 +24,12 @@ HEADLINE_WORDS = {"name", "colon_and_name", "is", "objects", "count", "file", "t
 EXPLANATION_WORDS = {"remark", "targets"}
 HARMLESS = {"empty-library", "passed-over"}
 # A log cannot tell these from others that are printed in the same words.
-KIND_IN_A_LOG = {WrongFile: MissingInput.kind, ThinArchive: MissingInput.kind, WrongPtx: UNRECOGNISED}
+KIND_IN_A_LOG = {
+    WrongFile: MissingInput.kind,
+    ThinArchive: MissingInput.kind,
+    WrongPtx: UNRECOGNISED,
+    OtherProcessor: EmptyLibrary.kind,
+}
 
 
 def placeholders(template):

@@ -25,6 +25,7 @@ class Context(NamedTuple):
     moves: paths.Moves = ()
     installation: Installation | None = None  # from the build's records
     windows: bool = False
+    may_have_new_folders: bool = False  # an earlier command of the same shell line may make some
     read: Callable[[str], bytes] = read_response_file  # Ninja and `record` keep files that are gone from the disk
 
     def locate(self, spelling: str) -> str:

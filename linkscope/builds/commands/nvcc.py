@@ -8,15 +8,18 @@ from collections.abc import Sequence
 from linkscope.builds.commands.context import Context
 from linkscope.builds.commands.errors import RefusedError, not_understood
 from linkscope.builds.commands.nvcc_line import NvccLine, check_line, read_line
+from linkscope.builds.commands.nvcc_stub import check_compiler_options, why_unwritable
 from linkscope.builds.commands.nvcc_targets import link_targets
 from linkscope.builds.commands.nvidia_options import FILE, UNKNOWN, list_items
 from linkscope.builds.commands.nvlink import read_nvlink_arguments
 from linkscope.builds.commands.words import split_gnu, split_nvcc_list, split_windows
-from linkscope.model.links import DeviceLink, Driver, HostLink, Input, Link, Role, Scope
+from linkscope.builds.paths import is_within
+from linkscope.model.links import DeviceLink, Driver, HostLink, Input, LibraryFolder, Link, Role, Scope, Standing
+from linkscope.toolchain import releases
 from linkscope.toolchain.installations import Installation
 
 _LINKABLE = (".o", ".a", ".so", ".obj", ".lib", ".res")
-_DEVICE_CODE = (".cubin", ".fatbin", ".ptx")
+_DEVICE_CODE = (".cubin", ".fatbin", ".ptx", ".ltoir")
 _SOURCES = (".cu", ".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".i", ".ii", ".cup", ".gpu")
 
 
@@ -36,18 +39,26 @@ class _NvccStages:
         self.line = line
         self.context = context
         self.installation = installation
+        self.rules = releases.neighbours(installation.toolkit.release or releases.NEWEST.release)[0]
         self.doubts: list[str] = []
 
     def device_link(self) -> DeviceLink:
         line = self.line
         arch = line.last("gpu-architecture").strip('"')
-        chosen = link_targets(arch, line.items("gpu-code"), line.values("generate-code"))
+        chosen = link_targets(arch, line.items("gpu-code"), line.values("generate-code"), self.rules)
         arguments = [word for item in self._passed_on("nvlink-options") for word in item]
         arguments += self._nvlink_switches(chosen.report_arch)
+        if line.has_lto and line.has("maxrregcount"):
+            arguments.append(f"-maxrregcount={line.last('maxrregcount')}")
         arguments += self._library_options()
         device, doubts = read_nvlink_arguments(arguments, self.context)
         self.doubts += doubts
         self.doubts += [not_understood(f"-Xnvlink -arch={target}") for target in device.targets]
+        self.doubts += [
+            not_understood(f"-Xnvlink {one.spelling}") for one in device.inputs if one.name.endswith(".ptx")
+        ]
+        if line.has_lto and any("error" in option for option in line.items("ptxas-options")):
+            self.doubts.append("with -dlto, ptxas runs in the link, and -Xptxas makes its warnings errors")
 
         inputs = self._in_written_order(device.inputs)
         if line.last("cudadevrt") != "none":
@@ -55,12 +66,37 @@ class _NvccStages:
         toolkit_folders = self.context.folders(self.installation.folders, Scope.TOOLKIT)
         return device._replace(
             inputs=tuple(inputs),
-            folders=device.folders + toolkit_folders + self.context.environment_folders(),
+            folders=self._without_absent(device.folders) + toolkit_folders + self.context.environment_folders(),
             targets=chosen.targets,
             driver=Driver.NVCC,
             output=self.context.locate(self._output("a_dlink.o")) if line.has("device-link") else "",
             command=line.words,
+            stub_error=self._stub_error(device.options.registers),
         )
+
+    def _without_absent(self, folders: tuple[LibraryFolder, ...]) -> tuple[LibraryFolder, ...]:
+        """On the build's own machine, a folder that is not there hides no library, unless the build will make it."""
+        context = self.context
+        is_own_machine = not context.moves and any(map(os.path.isdir, self.installation.folders))
+        if context.standing is Standing.PASTED or context.windows or not is_own_machine:
+            return folders
+
+        def may_hold_libraries(folder: LibraryFolder) -> bool:
+            is_in_build = not os.path.isabs(folder.spelling) or is_within(folder.path, context.folder)
+            return is_in_build or os.path.isdir(folder.path)
+
+        return tuple(filter(may_hold_libraries, folders))
+
+    def _stub_error(self, has_stub: bool) -> str:
+        line = self.line
+        unwritable = why_unwritable(self._output("a_dlink.o"), self.context) if line.has("device-link") else ""
+        if unwritable and not has_stub:
+            raise RefusedError(unwritable)
+        if self.context.windows or not has_stub:  # cl.exe only warns of options that it does not know
+            return unwritable
+        check = check_compiler_options(self._compiler_options(), line.last("compiler-bindir"))
+        self.doubts += check.doubts
+        return check.error or unwritable
 
     def _nvlink_switches(self, report_arch: bool) -> list[str]:
         line = self.line
@@ -158,6 +194,10 @@ class _NvccStages:
         _, extension = os.path.splitext(spelling.lower() if self.context.windows else spelling)
         if self.line.has("x") or extension in _SOURCES:
             return self.context.file(spelling, Role.SOURCE)
+        if extension == ".ltoir" and not self.rules.takes_ltoir_files:
+            raise RefusedError(f"Don't know what to do with '{spelling}'")
+        if extension == ".ltoir" and not (self.line.has_lto and self.line.has("device-link")):
+            raise RefusedError(".ltoir input files are only allowed with '-dlto' and '--device-link (-dlink)'")
         if extension in _DEVICE_CODE and not self.line.has("device-link"):
             raise RefusedError(f"{extension} input files are only allowed with '--device-link (-dlink)'")
         if extension not in _LINKABLE + _DEVICE_CODE:

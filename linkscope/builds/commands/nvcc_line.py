@@ -19,6 +19,7 @@ from linkscope.builds.commands.nvidia_options import (
     parse_arguments,
 )
 from linkscope.builds.commands.words import split_nvcc
+from linkscope.toolchain import releases
 from linkscope.toolchain.installations import FLAG_VARIABLES
 
 _NEVER_LINK = """cuda ptx optix-ir preprocess generate-dependencies generate-nonsystem-dependencies compile device-c
@@ -84,7 +85,7 @@ def check_line(line: NvccLine, release: tuple[int, int] | None) -> list[str]:
     if line.has(*_NEVER_LINK) or (line.has(*_LINK_ONLY_WITH_DLINK) and not line.has("device-link")):
         raise NotALinkError(f"this {line.words[0]} command does not link")
     _check_values(line)
-    doubts = []
+    doubts = _check_standard(line, release)
     if not line.has(*_FORWARDING):
         doubts += _check_unknown_options(line)
         if release:
@@ -106,6 +107,17 @@ def _check_values(line: NvccLine) -> None:
         for value in line.values(name):
             if not re.fullmatch(pattern, value.strip('"')):
                 raise RefusedError(f"Value '{value}' is not defined for option '{name}'")
+
+
+def _check_standard(line: NvccLine, release: tuple[int, int] | None) -> list[str]:
+    for standard in line.values("std"):
+        nearest = releases.neighbours(release or releases.NEWEST.release)
+        is_known = [standard.strip('"') in rules.standards.split() for rules in nearest]
+        if release and release <= releases.NEWEST.release and not any(is_known):
+            raise RefusedError(f"Value '{standard}' is not defined for option 'std'")
+        if not all(is_known):
+            return [f"this release of nvcc may not know -std={standard}"]
+    return []
 
 
 def _check_unknown_options(line: NvccLine) -> list[str]:

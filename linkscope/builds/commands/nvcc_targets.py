@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from linkscope.builds.commands.errors import RefusedError
+from linkscope.toolchain.releases import Rules
 
 _ARCHITECTURE = re.compile(r"(sm|compute|lto)_(\d{2,3})([af]?)")
 _KEYWORD_AND_VALUE = re.compile(r'(?:[^,\["]+|\[[^\[\]]*\]?|"[^"]*"?)+')  # brackets and quotes protect a comma
+_FIRST_WITH_FAMILY = 100
 _TARGET_SETS = ("all", "all-major", "native")
 
 
@@ -23,21 +25,25 @@ class _Architecture(NamedTuple):
     number: str
     suffix: str
 
+    @property
+    def family(self) -> str:
+        return self.number[:-1]
+
 
 class _Gencode(NamedTuple):
     arch: str
     codes: list[str]
 
 
-def link_targets(arch: str, codes: Sequence[str], gencodes: Sequence[str]) -> LinkTargets:
+def link_targets(arch: str, codes: Sequence[str], gencodes: Sequence[str], rules: Rules) -> LinkTargets:
     """From the values of -arch, -code and -gencode.
 
     nvcc keeps one list for each virtual architecture, in order of first mention, and links each list from its end.
     """
-    lists = _lists_from_arch(arch, codes)
+    lists = _lists_from_arch(arch, codes, rules)
     for text in gencodes:
         gencode = _parse_gencode(text)
-        _check_codes(gencode.arch, gencode.codes)
+        _check_codes(gencode.arch, gencode.codes, rules)
         lists.setdefault(gencode.arch, []).extend(reversed(gencode.codes))
     in_order: list[str] = []
     for listed in lists.values():
@@ -48,13 +54,13 @@ def link_targets(arch: str, codes: Sequence[str], gencodes: Sequence[str]) -> Li
     return LinkTargets(real_targets or targets, report_arch=len(real_mentions) > 1 or arch in ("all", "all-major"))
 
 
-def _lists_from_arch(arch: str, codes: Sequence[str]) -> dict[str, list[str]]:
+def _lists_from_arch(arch: str, codes: Sequence[str], rules: Rules) -> dict[str, list[str]]:
     if not arch:
         if codes:
             raise RefusedError("-arch option not specified")
         return {}
     if codes:
-        _check_codes(arch, codes)
+        _check_codes(arch, codes, rules)
         return {arch: list(codes)}
     if arch in _TARGET_SETS:
         return {arch: [arch]}
@@ -81,21 +87,29 @@ def _parse_gencode(text: str) -> _Gencode:
     return _Gencode(values["arch"], [code.strip() for code in values["code"].split(",") if code])
 
 
-def _check_codes(arch: str, codes: Sequence[str]) -> None:
+def _check_codes(arch: str, codes: Sequence[str], rules: Rules) -> None:
     virtual = _parse_architecture(arch)
     if virtual.kind != "compute":
         raise RefusedError(f"Value of -arch option ('{arch}') must be a virtual code architecture")
     for code in codes:
-        if not _can_generate(virtual, _parse_architecture(code)):
+        if not _can_generate(virtual, _parse_architecture(code), rules):
             raise RefusedError(f"Incompatible code generation requested: arch='{arch}', code='{code}'")
 
 
-def _can_generate(virtual: _Architecture, code: _Architecture) -> bool:
-    if virtual.suffix == "a" and code.suffix != "a":
-        return False
+def _can_generate(virtual: _Architecture, code: _Architecture, rules: Rules) -> bool:
     if code.kind == "compute":
-        return code.number == virtual.number
-    return int(code.number) >= int(virtual.number)
+        return code == virtual
+    if int(code.number) < int(virtual.number):
+        return False
+    if virtual.suffix == "a":
+        return code.suffix == "a"
+    if virtual.suffix == "f" and code.kind == "lto" and not code.suffix:
+        return False
+    if code.family == virtual.family:
+        return True
+    if virtual.suffix == "f":
+        return code.suffix == "a" and not rules.checks_families
+    return code.suffix != "f" or rules.checks_families or int(virtual.number) < _FIRST_WITH_FAMILY
 
 
 def _parse_architecture(text: str) -> _Architecture:

@@ -17,6 +17,7 @@ from linkscope.builds.commands.words import split_nvcc, split_nvcc_list
 FILE = "<file>"
 UNKNOWN = "<unknown>"
 
+_DEEPEST_OPTIONS_FILE = 15
 _MAY_TOUCH_VALUE = ("-l", "-L", "-I", "-D", "-U", "-O", "-t")
 
 
@@ -65,7 +66,7 @@ def _value_after(option: str, rest: Iterator[str]) -> str:
 
 
 def expand_options_files(words: Sequence[str], context: Context) -> list[str]:
-    return ResponseFiles(context, split_nvcc, _options_files_named_by).expand(words)
+    return ResponseFiles(context, split_nvcc, _options_files_named_by, _DEEPEST_OPTIONS_FILE).expand(words)
 
 
 def _options_files_named_by(word: str, rest: Iterator[str]) -> list[str]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from linkscope.builds.commands.context import Context
-from linkscope.builds.commands.errors import NotALinkError, not_understood
+from linkscope.builds.commands.errors import NotALinkError, RefusedError, not_understood
+from linkscope.builds.commands.nvcc_stub import why_unwritable
 from linkscope.builds.commands.nvidia_options import (
     FILE,
     NVLINK,
@@ -26,6 +27,8 @@ def parse_nvlink(words: Sequence[str], context: Context, installation: Installat
     is_virtual = any(target.startswith("compute_") for target in device.targets)
     if not device.output and not is_virtual:
         doubts.append("nvlink is given no output file")
+    if device.output and (reason := why_unwritable(device.output, context)):
+        raise RefusedError(reason)
     if not device.targets:
         doubts.append("nvlink is given no -arch")
     folders = device.folders + context.environment_folders()
@@ -81,4 +84,9 @@ def _options_from(values: dict[str, list[str]]) -> NvlinkOptions:
         registers="register-link-binaries" in values,
         kernels_used=tuple(values.get("kernels-used", ())),
         variables_used=tuple(values.get("variables-used", ())),
+        max_registers=_number(values.get("maxrregcount", ())),
     )
+
+
+def _number(values: Sequence[str]) -> int:
+    return int(values[-1]) if values and values[-1].isdecimal() else 0

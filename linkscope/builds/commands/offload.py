@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Sequence
 
 from linkscope.builds.commands.context import Context
 from linkscope.model.links import DeviceLink, Driver, HostLink, Link, NvlinkOptions
 
-_CLANG_OFFLOAD = re.compile(r"--offload-link|--offload-new-driver|-fopenmp-targets=nvptx.*")
+_CLANG_OFFLOAD = re.compile(r"--offload-link|--offload-new-driver")
+_HIP_OPTION = re.compile(r"--hip-link|--(?:offload-arch|amdgpu-target)=gfx.*")
+_OPENMP_OPTION = re.compile(r"-[fq]i?openmp(?:=.*)?")
+_OPENMP_TARGET = re.compile(r"-fopenmp-targets=.+|--offload-arch=.+|-foffload=(?!disable$).+")
 _NVHPC_OFFLOAD = re.compile(
     r"-(?:(?:acc|stdpar)(?:=.*gpu.*)?|cuda|mp=.*gpu.*|Mcuda(?:=.*)?|gpu=.*|ta=(?:tesla|nvidia).*)"
 )
@@ -19,6 +24,10 @@ def with_offload_link(link: Link, context: Context, *, may_be_nvhpc: bool) -> Li
     host = link.host
     if not host:
         return link
+    if language := _other_language(host.command):
+        # The compiler adds objects and libraries for the device code, so the host link cannot be judged either.
+        doubt = f"this is {language} link, which LinkScope does not simulate"
+        return link._replace(name=os.path.basename(host.output), device=DeviceLink(()), host=None, doubts=(doubt,))
     if any(map(_CLANG_OFFLOAD.fullmatch, host.command)):
         flags = " ".join(word for word in host.command if word.startswith(("--offload-arch=", "--cuda-gpu-arch=")))
         return _with_device_link(link, host, context, Driver.CLANG, re.findall(r"sm_\d+[af]?", flags))
@@ -29,6 +38,15 @@ def with_offload_link(link: Link, context: Context, *, may_be_nvhpc: bool) -> Li
             link = link._replace(doubts=(*link.doubts, _NVHPC_DOUBT))
             return _with_device_link(link, host, context, Driver.NVHPC, targets)
     return link
+
+
+def _other_language(command: Sequence[str]) -> str:
+    if any(map(_OPENMP_OPTION.fullmatch, command)) and any(map(_OPENMP_TARGET.fullmatch, command)):
+        is_cuda = "--offload-link" in command and not any(word.startswith("-fopenmp-targets") for word in command)
+        return "" if is_cuda else "an OpenMP offload"
+    if os.path.basename(command[0]) == "hipcc" or any(map(_HIP_OPTION.fullmatch, command)):
+        return "a HIP"
+    return ""
 
 
 def _with_device_link(link: Link, host: HostLink, context: Context, driver: Driver, targets: list[str]) -> Link:

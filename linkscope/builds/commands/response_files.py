@@ -28,11 +28,16 @@ class ResponseFiles:
     """Expands the response files of one command, within limits that hold for all of them together."""
 
     def __init__(
-        self, context: Context, split: Callable[[str], list[str]], files_named_by: FilesNamedBy = at_file
+        self,
+        context: Context,
+        split: Callable[[str], list[str]],
+        files_named_by: FilesNamedBy = at_file,
+        deepest_accepted: int | None = None,  # the tool's own limit, if it is within ours
     ) -> None:
         self._context = context
         self._split = split
         self._files_named_by = files_named_by
+        self._deepest_accepted = deepest_accepted
         self._file_count = 0
         self._total_size = 0
 
@@ -47,6 +52,8 @@ class ResponseFiles:
                 path = self._context.locate(name)
                 if path in open_files:
                     raise RefusedError(f"the response file '{name}' includes itself")
+                if len(open_files) == self._deepest_accepted:
+                    raise RefusedError(f"the response file '{name}' is nested more than {len(open_files)} deep")
                 if len(open_files) > DEEPEST_RESPONSE_FILE:
                     raise LinkScopeError(f"{path}: response files nest more than {DEEPEST_RESPONSE_FILE} deep")
                 expanded += self.expand(self._read_words(name, path), (*open_files, path))

@@ -12,7 +12,7 @@ from linkscope.builds.commands.errors import NotALinkError
 from linkscope.builds.commands.parse import output_name, parse_command, unreadable_link
 from linkscope.builds.commands.words import ShellCommand, split_shell
 from linkscope.errors import LinkScopeError
-from linkscope.model.links import Link, Standing
+from linkscope.model.links import DeviceLink, Link, Standing
 from linkscope.store import scan
 
 _ARCHIVER = r"(?:.*-)?ar[-\d]*"  # such as ar, llvm-ar-19 and x86_64-linux-gnu-gcc-ar
@@ -28,7 +28,8 @@ def commands_in(script: str, context: Context) -> Iterator[tuple[ShellCommand, C
     """Each command with the context that it runs in. As in a Makefile, a `cd` lasts to the end of its line."""
     for line in script.replace("\\\n", "").split("\n"):
         line_context = context
-        for command in split_shell(line):
+        for written in split_shell(line):
+            command = _with_home_expanded(written, context)
             if command.words[0] == "cd":
                 line_context = line_context._replace(folder=line_context.locate(command.words[-1]))
             else:
@@ -37,15 +38,35 @@ def commands_in(script: str, context: Context) -> Iterator[tuple[ShellCommand, C
 
 def links_in(script: str, context: Context) -> list[Link]:
     links = []
-    for command, command_context in commands_in(script, context):
+    for position, (command, command_context) in enumerate(commands_in(script, context)):
+        command_context = command_context._replace(may_have_new_folders=position > 0)
         link = link_of(_with_patterns_expanded(command, command_context.folder), command_context)
-        if not link:
-            continue
-        if command.unexpanded:
-            doubt = f"the link line holds {command.unexpanded[0]}, whose value only the build's shell knew"
-            link = unreadable_link(link.name, link.folder, doubt)
-        links.append(link)
+        if link:
+            links.append(_with_unknown_inputs(link, command, command_context) if command.unexpanded else link)
     return links
+
+
+def _with_unknown_inputs(link: Link, command: ShellCommand, context: Context) -> Link:
+    """A variable could stand for any inputs, so none is judged. The line's targets and toolkit stay."""
+    doubt = f"the link line holds {command.unexpanded[0]}, whose value only a shell knows"
+    stand_in = unreadable_link(link.name, link.folder, doubt)
+    if link.refusal:  # nvcc has taken the variable for a file with no extension
+        link = link_of(["unknown.o" if word in command.unexpanded else word for word in command.words], context) or link
+    targets = link.device.targets if link.device else ()
+    return stand_in._replace(device=DeviceLink((), targets=targets), toolkit=link.toolkit)
+
+
+def _with_home_expanded(command: ShellCommand, context: Context) -> ShellCommand:
+    """Only a pasted line is known to run with this user's home folder."""
+    if not command.in_home:
+        return command
+    if context.standing is not Standing.PASTED:
+        return command._replace(unexpanded=command.unexpanded + command.in_home)
+
+    def expanded(words: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(os.path.expanduser(word) if word in command.in_home else word for word in words)
+
+    return command._replace(words=expanded(command.words), patterns=expanded(command.patterns))
 
 
 def link_of(words: Sequence[str], context: Context) -> Link | None:

@@ -23,7 +23,7 @@ class Tool(Enum):
     NVHPC = r"nvc|nvc\+\+|nvfortran|pg(?:cc|c\+\+|f90|f95|fortran)"
     # The wrappers of MPI, Cray and HDF5, behind which any compiler may stand.
     WRAPPED = r"mpi(?:cc|CC|cxx|c\+\+|f77|f90|fort|icpx|icpc|icx|ifort|ifx)(?:\.\w+)?|CC|cc|ftn|h5p?(?:cc|c\+\+|fc)"
-    COMPILER = r"(?:[\w.]+-){0,4}(?:g?cc|[gc]\+\+|clang(?:\+\+)?|gfortran|flang|icp[xc]|i[cf]x|ifort)(?:-[\d.]+)?"
+    COMPILER = r"(?:[\w.]+-){0,4}(?:g?cc|[gc]\+\+|clang(?:\+\+)?|hipcc|gfortran|flang|icp[xc]|i[cf]x|ifort)(?:-[\d.]+)?"
 
 
 _TOOL = re.compile("|".join(f"(?P<{tool.name}>{tool.value})" for tool in Tool))

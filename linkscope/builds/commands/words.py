@@ -21,8 +21,9 @@ _SHELL_TOKEN = re.compile(
     rf"""|(?P<word>(?s:[^\s'"\\;&|<>()`$]+|\\.|'[^']*'|{_DOUBLE_QUOTED}|`[^`]*`|\$\([^()]*\)|['"`$\\])+)""",
     re.A,
 )
-_SHELL_SPECIAL = re.compile(r"""['"\\`$*?]""")
+_SHELL_SPECIAL = re.compile(r"""['"\\`$*?~{]""")
 _SHELL_EXPANSION = r"`|\$(?!\{?ORIGIN)[\w({]"  # $ORIGIN is meant for the loader, and changes no link
+_BRACE_EXPANSION = r"(?<!\$)\{[^{}]*(?:,|\.\.)[^{}]*\}"
 
 # What a backslash escapes between double quotes.
 _GNU_ESCAPE = r"\\(.)"
@@ -32,7 +33,8 @@ _SHELL_ESCAPE = r'\\([$`"\\])'
 class ShellCommand(NamedTuple):
     words: tuple[str, ...]
     patterns: tuple[str, ...] = ()  # the words in which the shell would expand * or ?
-    unexpanded: tuple[str, ...] = ()  # the words with a variable or a command, whose value is not known
+    unexpanded: tuple[str, ...] = ()  # the words with a variable, a command or braces, whose value is not known
+    in_home: tuple[str, ...] = ()  # the words that start with a `~` which stands for a home folder
 
 
 def split_nvcc(text: str) -> list[str]:
@@ -72,6 +74,7 @@ def _shell_command(quoted_words: list[str]) -> ShellCommand:
     words = []
     patterns = []
     unexpanded = []
+    in_home = []
     for quoted in quoted_words:
         if not _SHELL_SPECIAL.search(quoted):  # true of nearly every word
             words.append(quoted)
@@ -82,7 +85,9 @@ def _shell_command(quoted_words: list[str]) -> ShellCommand:
             patterns.append(word)
         if _has_expansion(quoted):
             unexpanded.append(word)
-    return ShellCommand(tuple(words), tuple(patterns), tuple(unexpanded))
+        if quoted.startswith("~"):
+            in_home.append(word)
+    return ShellCommand(tuple(words), tuple(patterns), tuple(unexpanded), tuple(in_home))
 
 
 def _has_wildcard(quoted: str) -> bool:
@@ -96,6 +101,8 @@ def _has_expansion(quoted: str) -> bool:
     def unprotected_part(quoting: re.Match[str]) -> str:
         return re.sub(r"\\.", "", quoting["double"] or "")
 
+    if "{" in quoted and re.search(_BRACE_EXPANSION, _QUOTING.sub("", quoted)):
+        return True
     return bool(re.search(_SHELL_EXPANSION, _QUOTING.sub(unprotected_part, quoted)))
 
 

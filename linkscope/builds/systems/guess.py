@@ -12,7 +12,7 @@ from linkscope.builds.systems.records import FolderRecords
 from linkscope.errors import FormatError, LinkScopeError
 from linkscope.formats import archive, objects
 from linkscope.formats.names import module_origin
-from linkscope.model.links import DeviceLink, HostLink, Input, Link, Role, Scope, Standing, Toolkit
+from linkscope.model.links import DeviceLink, HostLink, Input, Link, NvlinkOptions, Role, Scope, Standing, Toolkit
 from linkscope.store import scan
 from linkscope.store.small_files import read_head
 from linkscope.store.store import File, Store, Unit
@@ -23,7 +23,7 @@ _NEVER_AN_INPUT = re.compile(
     r"(?i)\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|inl|d|f|f90|py|pyc|sh|txt|md|rst|json|xml|html|png|jpg|cmake|make|log|tlog)$"
 )
 _HOST_FORMATS = ("archive", "elf", "coff")
-_DEVICE_FORMATS = ("cubin", "fatbin", "ptx")
+_DEVICE_FORMATS = ("cubin", "fatbin", "ptx", "ltoir")
 _CONFIGURATIONS = ("debug", "release", "relwithdebinfo", "minsizerel")
 _ENTRY_POINTS = frozenset(("main", "wmain", "WinMain", "wWinMain"))
 
@@ -40,8 +40,9 @@ def link_of_files(paths: Sequence[str], folder: str, store: Store, name: str = "
     context = Context(folder, Standing.GUESSED)
     inputs = tuple(Input(path.removeprefix(folder + "/"), path) for path in paths)
     runtime = Input("-lcudadevrt", role=Role.DRIVER)
-    formats = {unit.outline.format for path in paths for unit in store.file(path).units}
-    if "coff" in formats:
+    outlines = [unit.outline for path in paths for unit in store.file(path).units]
+    options = NvlinkOptions(lto=any(outline.images and not outline.readable_images for outline in outlines))
+    if any(outline.format == "coff" for outline in outlines):
         # On Windows the common failure is a duplicate host symbol, so a host link is guessed too.
         installation = installations.Installation()
         host = HostLink((context.file("device-link.obj", Role.DEVICE_OUTPUT), *inputs, runtime), any_order=True)
@@ -51,7 +52,7 @@ def link_of_files(paths: Sequence[str], folder: str, store: Store, name: str = "
     return Link(
         name=name or os.path.basename(folder) or folder,
         folder=folder,
-        device=DeviceLink((*inputs, runtime), context.folders(installation.folders, Scope.TOOLKIT)),
+        device=DeviceLink((*inputs, runtime), context.folders(installation.folders, Scope.TOOLKIT), options=options),
         host=host,
         # The nvcc on PATH need not be the one that made these files, so it does not decide the release.
         toolkit=Toolkit(nvcc=installation.toolkit.nvcc),

@@ -57,6 +57,10 @@ class Bodies:
         targets = dict.fromkeys(self.targets(row))
         return [self._names[target] for target in targets if target in self._names and target != row]
 
+    def has_relocations(self, row: int) -> bool:
+        is_function = self._table.types[row] == elf.STT_FUNC
+        return is_function and any(self._elf.sizes[one] for one in self._relocation_sections(self._table.sections[row]))
+
     def checksum(self, row: int) -> int:
         table = self._table
         section = table.sections[row]

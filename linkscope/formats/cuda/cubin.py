@@ -68,7 +68,9 @@ def read_detail(image: Region) -> DeviceDetail:
         bank = cubin.elf.data(index)
         padded = bank.ljust(aligned(len(bank), _LITERAL_SIZE), b"\0")
         literals[cubin.names[cubin.owner(index)]] = array("Q", padded).tolist()
-    return DeviceDetail(uses, literals)
+    weak_rows = (row for row in cubin.names if cubin.table.bindings[row] == elf.STB_WEAK and cubin.is_defined(row))
+    relocated = [cubin.names[row] for row in weak_rows if cubin.bodies.has_relocations(row)]
+    return DeviceDetail(uses, literals, relocated)
 
 
 def read_bodies(image: Region, wanted: Collection[str]) -> dict[str, int]:

@@ -13,13 +13,14 @@ from typing import NamedTuple
 from linkscope.errors import FormatError
 from linkscope.formats.cuda.compression import ScratchBuffer, decompress
 from linkscope.formats.facts import Codec, Image, ImageKind
-from linkscope.formats.region import Region, aligned
+from linkscope.formats.region import Region, aligned, text_of
 from linkscope.model.targets import Target
 
 MAGIC = b"\x50\xed\x55\xba"
 MAX_ENTRIES = 100_000
 
 _CONTAINER = struct.Struct("<4s2xHQ")
+_NEW_CONTAINER, _VERSION = struct.Struct("<4sHHQ"), 1
 _ENTRY = struct.Struct("<H2xIQIIHHIIIQ8xQ")
 _PAIR = struct.Struct("<II")
 _KINDS: dict[int, ImageKind] = {1: "ptx", 2: "cubin", 8: "lto"}
@@ -57,19 +58,16 @@ class _EntryHeader(NamedTuple):
 
 def containers(section: Region, base: int) -> list[tuple[Image, ...]]:
     """The images of each container in a section, with offsets that count from `base`."""
-    found = []
-    offset = 0
-    while offset < section.size:
-        ahead = section.rest(offset).head(_PADDING_STEP)
-        if padding := len(ahead) - len(ahead.lstrip(b"\0")):
-            offset += padding
-            continue
-        magic, header_size, size = section.unpack(_CONTAINER, offset)
-        if magic != MAGIC or header_size < _CONTAINER.size:
-            raise FormatError(f"the fatbin header at offset {section.start - base + offset} is corrupt")
-        found.append(tuple(_images(section.part(offset + header_size, size), base)))
-        offset += header_size + size
-    return found
+    return [tuple(_images(entries, base)) for entries in _container_bodies(section, base)]
+
+
+def with_one_entry(section: Region, base: int, image: Image) -> bytes:
+    """A container of its own for the entry that holds an image."""
+    for entries in _container_bodies(section, base):
+        for header, entry in _entries(entries, base):
+            if entry.start + header.header_size - base == image.offset:
+                return _NEW_CONTAINER.pack(MAGIC, _VERSION, _NEW_CONTAINER.size, entry.size) + entry.whole()
+    raise FormatError("its fatbin has changed")
 
 
 def payload(region: Region, image: Image) -> bytes:
@@ -88,22 +86,50 @@ def unpacked(region: Region, image: Image, scratch: ScratchBuffer | None = None)
     return contents.with_read_limit()
 
 
-def _images(entries: Region, base: int) -> Iterator[Image]:
+def _container_bodies(section: Region, base: int) -> Iterator[Region]:
+    offset = 0
+    while offset < section.size:
+        ahead = section.rest(offset).head(_PADDING_STEP)
+        if padding := len(ahead) - len(ahead.lstrip(b"\0")):
+            offset += padding
+            continue
+        magic, header_size, size = section.unpack(_CONTAINER, offset)
+        if magic != MAGIC or header_size < _CONTAINER.size:
+            raise FormatError(f"the fatbin header at offset {section.start - base + offset} is corrupt")
+        yield section.part(offset + header_size, size)
+        offset += header_size + size
+
+
+def _entries(entries: Region, base: int) -> Iterator[tuple[_EntryHeader, Region]]:
+    """Each header, with the bytes of the header and its payload."""
     offset = 0
     for _ in range(MAX_ENTRIES):
         if offset == entries.size:
             return
-        entry = _EntryHeader._make(entries.unpack(_ENTRY, offset))
-        if entry.header_size < _ENTRY.size or entry.packed_size > entry.size:
+        header = _EntryHeader._make(entries.unpack(_ENTRY, offset))
+        if header.header_size < _ENTRY.size or header.packed_size > header.size:
             raise FormatError(f"the fatbin entry at offset {entries.start - base + offset} is corrupt")
-        payload_offset = entries.part(offset + entry.header_size, entry.size).start - base
-        if entry.kind in _KINDS:
-            yield _image(entry, entry, payload_offset)
-        elif entry.kind == _GROUP_KIND:
-            for member in _group_members(entries.part(offset, entry.header_size).rest(entry.extra_offset)):
-                yield _image(member, entry, payload_offset)._replace(window=(member.header_size, member.size))
-        offset += entry.header_size + entry.size
+        yield header, entries.part(offset, header.header_size + header.size)
+        offset += header.header_size + header.size
     raise FormatError(f"a fatbin has more entries than the limit of {MAX_ENTRIES}")
+
+
+def _images(entries: Region, base: int) -> Iterator[Image]:
+    for header, entry in _entries(entries, base):
+        payload_offset = entry.start + header.header_size - base
+        if header.kind in _KINDS:
+            yield _with_options(_image(header, header, payload_offset), header, entry)
+        elif header.kind == _GROUP_KIND:
+            for member, described in _group_members(entry.part(0, header.header_size).rest(header.extra_offset)):
+                image = _image(member, header, payload_offset)._replace(window=(member.header_size, member.size))
+                yield _with_options(image, member, described)
+
+
+def _with_options(image: Image, header: _EntryHeader, header_bytes: Region) -> Image:
+    if image.kind != "lto" or not header.extra_offset:
+        return image
+    offset, length = header_bytes.unpack(_PAIR, header.extra_offset)
+    return image._replace(options=text_of(header_bytes.read(offset, length)))
 
 
 def _image(described: _EntryHeader, stored: _EntryHeader, offset: int) -> Image:
@@ -120,13 +146,13 @@ def _image(described: _EntryHeader, stored: _EntryHeader, offset: int) -> Image:
     )
 
 
-def _group_members(table: Region) -> Iterator[_EntryHeader]:
+def _group_members(table: Region) -> Iterator[tuple[_EntryHeader, Region]]:
     count, _ = table.unpack(_PAIR)
     offset = _PAIR.size
     for _ in range(count):
         member = _EntryHeader._make(table.unpack(_ENTRY, offset))
         if member.kind in _KINDS:
-            yield member
+            yield member, table.rest(offset)
         offset += _member_header_size(member, table.rest(offset))
 
 

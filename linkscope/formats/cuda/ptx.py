@@ -26,6 +26,7 @@ from linkscope.formats.region import Region, aligned
 # `call(?<!\wcall)` means `\bcall`. A pattern that starts with plain text is searched for many times faster.
 _CALL = re.compile(rf"call(?<!\wcall)(?:\.uni)?\b ?(?:\([^()]*\) ?,)? ?({NAME})")
 _CALL_PROTOTYPE = re.compile(r"\.callprototype ?(\([^()]*\))? ?_ ?(\([^()]*\))?")
+_STOP = re.compile(r"\b(?:trap;|exit;|__assertfail)")
 _DOUBLE = re.compile(r"0d(?<!\w0d)([0-9A-F]{16})")
 _DOUBLE_SIZE = 8
 _BYTE_LIST = re.compile(r"(?:\d{1,3}[, }]+)+")
@@ -83,7 +84,9 @@ def read_detail(image: Region) -> DeviceDetail:
         if used := declared.keys() & (words(found.body) - {name}):
             uses[name] = sorted(used)
         literals[name] = [int(digits, 16) for digits in _DOUBLE.findall(found.body)]
-    return DeviceDetail(uses, literals)
+    functions = (found for found in declared.values() if found.symbol.kind == "function" and found.body)
+    stopping = [found.name for found in functions if "ret;" not in found.body or _STOP.search(found.body)]
+    return DeviceDetail(uses, literals, stopping=stopping)
 
 
 def read_bodies(image: Region, wanted: Collection[str]) -> dict[str, int]:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from linkscope.link.device.host_uses import HostUsage
 from linkscope.link.device.modules import ModuleCache
 from linkscope.link.device.nvlink import run_nvlink
-from linkscope.link.device.open_inputs import open_inputs
+from linkscope.link.device.open_inputs import OpenedInputs, open_inputs
 from linkscope.link.device.setting import Setting
 from linkscope.link.device.view import DeviceView
 from linkscope.link.inputs import InputFiles, InputObject, compiled_targets
 from linkscope.model.doubts import Doubt
 from linkscope.model.faults.base import Fault
 from linkscope.model.faults.inputs import Refused
+from linkscope.model.faults.lto import LtoTarget
 from linkscope.model.links import DeviceLink, Driver, Link, Standing
 from linkscope.model.objects import ObjectRef, SkippedObject
 from linkscope.model.releases import release_name
@@ -36,13 +37,22 @@ class LinkedDevice(NamedTuple):
 
 def link_device(plan: Plan, device: DeviceLink, rules: Rules, files: InputFiles, modules: ModuleCache) -> LinkedDevice:
     words = _target_words(plan.link, device, files)
-    real_words = [word for word in words if not word.startswith("compute_")]
+    real_words = [word for word in words if not word.startswith(("compute_", "lto_"))]
     is_virtual = bool(words) and not real_words
-    targets = _targets(real_words or words[:1], device, rules)
+    has_target = bool(words) or _has_default_target(plan.link, device)
+    targets = _targets(real_words or words[:1], device, rules) if has_target else []
     if refusal := _refusal_of_targets(targets, plan.link, rules):
         return LinkedDevice(faults=(refusal,))
 
     inputs = open_inputs(plan, device, rules, files)
+    if not device.inputs:  # the line could not be read
+        inputs = inputs._replace(unread=[Doubt(reason=reason) for reason in plan.link.doubts])
+    if plan.link.standing is Standing.GUESSED and not inputs.unread and not _has_code_to_link(inputs):
+        return _nothing_to_link(plan.link, inputs)
+    if not targets:
+        return _without_target(plan.link, inputs)
+    if is_virtual and words[0].startswith("lto_"):
+        inputs = inputs._replace(steps=[LtoTarget(word=words[0]), *inputs.steps])
     if not is_virtual:
         files.store.read_ahead(modules.read_jobs(inputs.objects, targets, rules, with_host=bool(plan.link.host)))
     host_usage = HostUsage(inputs.objects, device.options, inputs.has_unseen_host_code)
@@ -60,6 +70,48 @@ def link_device(plan: Plan, device: DeviceLink, rules: Rules, files: InputFiles,
         registered=tuple(runs[-1].registered),
         read_every_input=inputs.is_complete,
     )
+
+
+def _has_code_to_link(inputs: OpenedInputs) -> bool:
+    """A finished program still holds its modules, beside the list of those that its own device link took in."""
+    if any(isinstance(step, Fault) and step.is_error for step in inputs.steps) or inputs.empty_files:
+        return True  # there is no telling
+    outlines = [obj.unit.outline for obj in inputs.objects if not obj.is_device_runtime]
+    return any(outline.offloaded or (outline.modules and not outline.linked_ids) for outline in outlines)
+
+
+def _nothing_to_link(link: Link, inputs: OpenedInputs) -> LinkedDevice:
+    doubt = Doubt(
+        reason="there is no link to judge, since no input has relocatable device code",
+        remedy="A finished program or shared library has none, nor has an object compiled without -rdc=true. "
+        "Name the build folder or the link command instead.",
+    )
+    return LinkedDevice(
+        faults=(),
+        doubts=() if link.host else (doubt,),
+        objects=tuple(obj.ref for obj in inputs.objects),
+        read_every_input=True,
+    )
+
+
+def _without_target(link: Link, inputs: OpenedInputs) -> LinkedDevice:
+    """Neither the line nor the objects name a target, so nvlink is not simulated."""
+    doubts = [*inputs.unread, *inputs.empty_files]
+    has_device_code = any(obj.unit.outline.modules and not obj.is_device_runtime for obj in inputs.objects)
+    if has_device_code and not doubts and not link.doubts:
+        doubts.append(Doubt(reason="the target of the link is not known", remedy="Name it with --arch."))
+    return LinkedDevice(
+        faults=tuple(step for step in inputs.steps if isinstance(step, Fault) and step.is_error),
+        doubts=tuple(doubts),
+        objects=tuple(obj.ref for obj in inputs.objects),
+        skipped=tuple(inputs.skipped),
+        read_every_input=inputs.is_complete,
+    )
+
+
+def _has_default_target(link: Link, device: DeviceLink) -> bool:
+    """For a real nvcc line that names none. A guessed or unreadable line may have named any."""
+    return device.driver is Driver.NVCC and bool(device.inputs) and link.standing is not Standing.GUESSED
 
 
 def _target_words(link: Link, device: DeviceLink, files: InputFiles) -> list[str]:

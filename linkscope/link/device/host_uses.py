@@ -20,8 +20,17 @@ class HostUsage:
 
     @cached_property
     def removes_kernels(self) -> bool:
+        return not self._options.debug and self.knows_launched_kernels
+
+    @cached_property
+    def is_settled(self) -> bool:
+        """Whether a further input could not make nvlink remove a kernel that it now keeps."""
+        return self.removes_kernels or self._options.debug or len(self._uses) < len(self._objects)
+
+    @cached_property
+    def knows_launched_kernels(self) -> bool:
         options = self._options
-        if options.debug or options.relocatable:
+        if options.relocatable:
             return False
         if options.kernels_used:
             return True
@@ -41,6 +50,11 @@ class HostUsage:
         if self._options.kernels_used:
             return any(part in name for part in self._options.kernels_used)
         return self._launched_kernels.match(name)
+
+    def names_constant(self, name: str) -> bool:
+        """Whether host code uses it, and no option sets that aside."""
+        options = self._options
+        return not options.kernels_used and not options.variables_used and self._used_constants.match(name)
 
     def keeps_constant(self, name: str, is_used_on_device: Callable[[], bool]) -> bool:
         if self._options.variables_used:

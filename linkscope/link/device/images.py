@@ -28,7 +28,7 @@ def best_of_kind(images: Sequence[Image], kind: ImageKind, target: Target, rules
 def _fits(image: Image, target: Target, rules: Rules) -> bool:
     built_for = image.target
     if built_for.suffix == "a":
-        if image.kind == "ptx" and not rules.plain_takes_specific_ptx:
+        if image.kind != "cubin" and not rules.plain_takes_specific_ptx:
             return built_for == target
         is_same_number = built_for.number == target.number
         return built_for == target or (is_same_number and built_for.number in rules.plain_takes_specific)

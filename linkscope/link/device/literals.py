@@ -34,7 +34,7 @@ def _check_kernel(kernel: Node, kernel_module: Module, graph: CallGraph) -> Lite
     size = _LITERAL_SIZE * len(values)
     if size <= CONSTANT_BANK_SIZE:
         return None
-    if any(module.image.kind == "ptx" for _, module in functions):
+    if any(module.image.kind != "cubin" for _, module in functions):
         reason = "its literals may overflow their bank once the PTX is compiled"
         return Doubt(reason=reason, remedy=USE_VERIFY, symbol=kernel.name)
     return LiteralLimit(

@@ -56,7 +56,7 @@ class Module:
     @cached_property
     def most_registers(self) -> int:
         """Of any function that a kernel could call. PTX may come to need any number."""
-        if self.image.kind == "ptx":
+        if self.image.kind != "cubin":
             return NO_REGISTER_CAP
         symbols = self.original.code.symbols
         return max((count for name, count in pairs(self.code.registers) if symbols[name].kind == "function"), default=0)

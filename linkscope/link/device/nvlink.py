@@ -11,13 +11,14 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from linkscope.errors import FormatError
-from linkscope.link.device import clang, lto
+from linkscope.link.device import clang
 from linkscope.link.device.call_graph import CallGraph
 from linkscope.link.device.conflicts import find_conflicts
 from linkscope.link.device.constant_memory import check_constant_memory
 from linkscope.link.device.literals import check_literals
 from linkscope.link.device.read_modules import ModuleList, read_modules
 from linkscope.link.device.registers import check_registers
+from linkscope.link.device.replaced_copies import check_replaced_copies, has_bug_of_replaced_copies
 from linkscope.link.device.setting import Setting
 from linkscope.link.device.shared_memory import check_shared_memory
 from linkscope.link.device.stack import check_stack_sizes
@@ -28,9 +29,10 @@ from linkscope.link.device.view import DeviceView
 from linkscope.link.inputs import InputObject
 from linkscope.model.doubts import Doubt
 from linkscope.model.faults.base import Fault, ObjectFault
-from linkscope.model.faults.inputs import AfterDeviceRuntime, LtoIgnored, MissingTarget
-from linkscope.model.faults.limits import ConstantCrash, UnknownStackSize
-from linkscope.model.faults.symbols import Conflict, LtoMultipleDefinition
+from linkscope.model.faults.inputs import AfterDeviceRuntime, MissingTarget
+from linkscope.model.faults.limits import ConstantCrash, ConstantLimit, SharedLimit, UnknownStackSize
+from linkscope.model.faults.lto import LtoIgnored, LtoMultipleDefinition, LtoNeedsRuntime, LtoSizeMismatch
+from linkscope.model.faults.symbols import Conflict, ReplacedWeakCopy
 from linkscope.model.links import Driver
 from linkscope.model.objects import SkippedObject
 from linkscope.model.results import NvlinkResult
@@ -82,7 +84,7 @@ def run_nvlink(setting: Setting, target: Target) -> NvlinkRun:
 def _merge_symbols(read: ModuleList, table: DeviceSymbolTable) -> list[Fault | Doubt]:
     conflicts = find_conflicts(table)
     if read.optimised:
-        return list(lto.check_conflicts(conflicts, read.optimised, table))
+        return _merge_with_lto_code(conflicts, read, table)
     if not read.after_runtime:
         return list(conflicts)
     position = {module.ref: position for position, module in enumerate(table.modules)}
@@ -91,16 +93,30 @@ def _merge_symbols(read: ModuleList, table: DeviceSymbolTable) -> list[Fault | D
     return list(faults)
 
 
+def _merge_with_lto_code(conflicts: list[Conflict], read: ModuleList, table: DeviceSymbolTable) -> list[Fault | Doubt]:
+    from linkscope.link.device.lto.conflicts import check_conflicts  # on first use, to keep start-up short
+
+    problems = check_conflicts(conflicts, read.optimised, table)
+    if read.after_runtime:
+        reason = "device code follows libcudadevrt.a, which with -dlto only some releases accept"
+        problems.append(Doubt(reason=reason, remedy=AfterDeviceRuntime.kind.advice))
+    return problems
+
+
 def _check_program(setting: Setting, read: ModuleList, graph: CallGraph, conflicts: list[Fault]) -> list[Fault | Doubt]:
     """The checks that need the whole program, with its dead code removed."""
-    if read.unread or not setting.inputs.is_complete:
-        return []  # the unread part could define anything
     if setting.device.options.relocatable:
         return []  # the rest of the program comes in a later link
+    if not read.is_complete and (read.optimised or not setting.host_usage.is_settled):
+        return []
     try:
-        problems = _run_checks(setting, graph, conflicts)
         if read.optimised:
-            return list(lto.check_after_optimisation(problems, read.optimised, graph))
+            from linkscope.link.device.lto.program import OptimisedProgram
+
+            return OptimisedProgram(setting, read, graph.table).check()
+        problems = _run_checks(setting, graph, conflicts)
+        if not read.is_complete:  # the unread part could define anything, but it frees no memory
+            problems = [problem for problem in problems if isinstance(problem, (ConstantLimit, SharedLimit))]
         return list(doubt_what_the_compiler_decides(problems, graph))
     except FormatError as error:
         return [Doubt(reason=f"an object could not be read again: {error}", remedy="Reload the build.")]
@@ -110,6 +126,8 @@ def _run_checks(setting: Setting, graph: CallGraph, conflicts: list[Fault]) -> l
     """In the order in which nvlink reports."""
     rules, options = setting.rules, setting.device.options
 
+    meets_bug = not conflicts and has_bug_of_replaced_copies(setting, graph.table.target)
+    replaced = list(check_replaced_copies(graph.table)) if meets_bug else []
     # After a conflict nvlink never gets to this warning, and finding it takes a look at every call.
     stack = check_stack_sizes(graph) if not conflicts or options.warnings_are_errors else []
     shared = check_shared_memory(graph, rules.shared_limit(graph.table.target), options.debug)
@@ -127,7 +145,7 @@ def _run_checks(setting: Setting, graph: CallGraph, conflicts: list[Fault]) -> l
         memory.append(constant)
     if rules.reports_registers_first:
         return [*stack, *registers, *memory, *undefined]
-    return [*stack, *memory, *undefined, *registers]
+    return [*replaced, *stack, *memory, *undefined, *registers]
 
 
 def _apply_warning_options(problems: Iterable[Fault | Doubt], setting: Setting, target: Target) -> _Problems:
@@ -136,7 +154,7 @@ def _apply_warning_options(problems: Iterable[Fault | Doubt], setting: Setting, 
     for problem in problems:
         if isinstance(problem, Doubt):
             doubts.append(problem.replace(target=target))
-        elif problem.is_error:
+        elif problem.is_error or problem.is_risk:
             faults.append(problem if problem.target else problem.replace(target=target))
         elif not _is_silenced(problem, setting):
             faults.append(problem.replace(target=target, is_promoted=setting.device.options.warnings_are_errors))
@@ -162,17 +180,18 @@ def _until_nvlink_stops(reading: list[Fault], merging: list[Fault], checking: li
         if fault.is_error:
             return printed, ""
 
+    merging = [fault for fault in merging if fault.is_error]
     if merging:
         # It stops at the first module that has a conflict, after all of that module's conflicts.
         culprit = merging[0].objects[0]
         for fault in takewhile(lambda fault: fault.objects[0] == culprit, merging):
             printed.append(fault)
-            if isinstance(fault, (AfterDeviceRuntime, LtoMultipleDefinition)):
+            if isinstance(fault, (AfterDeviceRuntime, LtoMultipleDefinition, LtoSizeMismatch)):
                 return printed, ""
         return printed, "merge_elf failed"
 
     for fault in checking:
         printed.append(fault)
-        if isinstance(fault, ConstantCrash):
+        if isinstance(fault, (ConstantCrash, ReplacedWeakCopy, LtoNeedsRuntime)):
             break
     return printed, ""

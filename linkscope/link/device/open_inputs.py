@@ -6,22 +6,25 @@ Archives are never lazy: every member enters, needed or not. Files come first an
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from linkscope.link.inputs import FoundFile, InputFiles, InputObject, without_dropped
-from linkscope.link.runtime_libraries import DEVICE_RUNTIME, is_runtime, library_name
+from linkscope.link.runtime_libraries import DEVICE_RUNTIME, WINDOWS_LIBRARIES, is_runtime, library_name
 from linkscope.model.doubts import RUN_THE_LINK, Doubt, compiled_on_the_line, not_built, unreadable
 from linkscope.model.faults.base import Fault
-from linkscope.model.faults.inputs import EmptyLibrary, MissingInput, ThinArchive, WrongFile
+from linkscope.model.faults.inputs import EmptyLibrary, MissingInput, OtherProcessor, ThinArchive, WrongFile
 from linkscope.model.links import DeviceLink, Driver, Input, LibraryFolder, Role, Scope, Standing
 from linkscope.model.objects import SkippedObject, SkipReason
 from linkscope.model.results import Plan
 from linkscope.toolchain.releases import Rules
 
 _HOST_FORMATS = ("elf", "coff", "shared")
-_FORMAT_BY_EXTENSION = {".cubin": "cubin", ".fatbin": "fatbin", ".ptx": "ptx"}
+_FORMAT_BY_EXTENSION = {".cubin": "cubin", ".fatbin": "fatbin", ".ptx": "ptx", ".ltoir": "ltoir"}
+_WITHOUT_ARCHIVES = re.compile(r"[/\\](?:stubs|bin[/\\]crt)[/\\]?$")  # folders of the toolkit
+_UNKNOWN_PROCESSOR = 0
 _STATIC_HOST_RUNTIMES = ("cudart_static", "culibos")
 
 
@@ -50,9 +53,10 @@ def open_inputs(plan: Plan, device: DeviceLink, rules: Rules, files: InputFiles)
         if not given.path:
             steps += opener.open_library(given)
     # nvlink ends its search for libraries before it reads any file, so those warnings come first.
-    steps.sort(key=lambda step: not isinstance(step, EmptyLibrary))
+    steps.sort(key=lambda step: not isinstance(step, (EmptyLibrary, OtherProcessor)))
 
     objects = [step for step in steps if isinstance(step, InputObject)]
+    opener.unread += _doubt_mixed_formats(objects)
     linked_ids = [module_id for obj in objects for module_id in obj.unit.outline.linked_ids]
     return OpenedInputs(
         steps,
@@ -66,6 +70,16 @@ def open_inputs(plan: Plan, device: DeviceLink, rules: Rules, files: InputFiles)
     )
 
 
+def _doubt_mixed_formats(objects: Sequence[InputObject]) -> list[Doubt]:
+    """The nvlink of Linux ignores Windows objects. On a line with both kinds, one of them is in the wrong place."""
+    own_objects = [obj for obj in objects if obj.input.path and obj.unit.outline.modules and not obj.is_device_runtime]
+    labels = {obj.unit.outline.format: obj.ref.label for obj in own_objects}
+    if "elf" not in labels or "coff" not in labels:
+        return []
+    reason = f"{labels['coff']} was built for Windows and {labels['elf']} for Linux, and nvlink reads only its own kind"
+    return [Doubt(reason=reason, remedy="Rebuild one of them.", label=labels["coff"])]
+
+
 class _Opener:
     """Its methods yield what nvlink meets, and note on the side what it does not."""
 
@@ -77,6 +91,7 @@ class _Opener:
         self._plan, self._device, self._rules, self._files = plan, device, rules, files
         self._is_pasted = plan.link.standing is Standing.PASTED
         self._opened_archives: set[tuple[int, int]] = set()
+        self._processors: set[int] = set()
         self._mentions: Counter[str] = Counter()
 
     def open_file(self, given: Input) -> Iterator[InputObject | Fault]:
@@ -87,9 +102,10 @@ class _Opener:
         extension = posixpath.splitext(given.spelling)[1]
         if extension == ".so":
             self._skip(SkipReason.SHARED, given, found)
-        elif not extension or (extension == ".ptx" and not self._rules.links_ptx_files):
+        elif not extension or (extension == ".ptx" and not self._links_ptx_files()):
             return  # nvlink ignores it
         elif found.file.kind != "missing":
+            self._processors.update(unit.outline.machine for unit in found.file.units if unit.outline.format == "elf")
             yield from self._open(given, found)
         elif self._is_pasted and not self._is_windows_line():
             yield MissingInput(spelling=given.spelling)
@@ -97,6 +113,10 @@ class _Opener:
             self.absent_runtimes.add(library_name(given))
         else:
             self.unread.append(not_built(given.spelling))
+
+    def _links_ptx_files(self) -> bool:
+        """nvcc compiles them first."""
+        return self._rules.links_ptx_files or self._device.driver is Driver.NVCC
 
     def _is_windows_line(self) -> bool:
         return any(given.name.endswith((".obj", ".lib")) for given in self._device.inputs)
@@ -110,11 +130,20 @@ class _Opener:
                 self._skip(SkipReason.HIDDEN, given, hidden)
             return
         for found in archives:
-            if found.file.units or found.file.error:
+            if not found.file.units and not found.file.error:
+                yield EmptyLibrary(path=found.label, library=given.library)
+            elif self._is_for_other_processor(found):
+                yield OtherProcessor(path=found.label, library=given.library)
+            else:
                 yield from self._open(given, found)
                 return
-            yield EmptyLibrary(path=found.label, library=given.library)
         self._note_library_not_found(given, folders)
+
+    def _is_for_other_processor(self, archive: FoundFile) -> bool:
+        """The files that the line names by path tell which processor the link is for."""
+        processors = {unit.outline.machine for unit in archive.file.units}
+        is_known = bool(self._processors) and _UNKNOWN_PROCESSOR not in processors | self._processors
+        return is_known and archive.scope is not Scope.TOOLKIT and processors.isdisjoint(self._processors)
 
     def _searched_folders(self) -> list[LibraryFolder]:
         scopes = [Scope.LINE, Scope.TOOLKIT]
@@ -124,12 +153,15 @@ class _Opener:
 
     def _note_library_not_found(self, given: Input, folders: list[LibraryFolder]) -> None:
         """nvlink ignores a library that it cannot find. On the build's own machine, though, it might find it."""
+        if given.library.lower() in WINDOWS_LIBRARIES:
+            return
         if is_runtime(given):
             toolkit_folders = [folder for folder in folders if folder.scope is Scope.TOOLKIT]
             if not any(self._files.store.listing(folder.path) for folder in toolkit_folders):
                 self.absent_runtimes.add(library_name(given))
             return
         absent = [folder for folder in folders if folder.scope is Scope.LINE and not self._files.is_folder(folder.path)]
+        absent = [folder for folder in absent if not _WITHOUT_ARCHIVES.search(folder.spelling)]
         if absent and not self._is_pasted:
             reason = f"{given.spelling} was not found, and the folder {absent[0].spelling} is not on this machine"
             remedy = f"Add the library with --add, or leave it out with --drop={given.spelling}."
@@ -191,6 +223,11 @@ class _Opener:
             nearby = self._files.store.file(posixpath.join(self._plan.link.folder, member.ref.member))
             if "/" in member.ref.member or nearby.kind == "missing":
                 yield ThinArchive(culprit=member.ref)
+                return
+            if nearby.kind == "archive":  # `ar T` has taken in an archive, and that is a member which is no object
+                yield from self._open_members(members[: members.index(member)])
+                rest = members[members.index(member) :]
+                self.skipped += [SkippedObject(SkipReason.AFTER_FOREIGN_MEMBER, later.ref) for later in rest]
                 return
             if nearby.stamp != member.unit.stamp:
                 error = f"nvlink would read another file of that name, {nearby.path}"

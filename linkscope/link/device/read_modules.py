@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from linkscope.errors import FormatError
 from linkscope.formats.facts import CODE, Image
-from linkscope.link.device import lto
+from linkscope.link.device.images import best_of_kind, linkable_images
+from linkscope.link.device.lto.inputs import check_inputs
+from linkscope.link.device.lto.recovery import ptx_beside, recover
 from linkscope.link.device.module import Module
 from linkscope.link.device.setting import Setting
 from linkscope.link.device.symbol_table import DeviceSymbolTable
-from linkscope.link.device.versions import check_release
+from linkscope.link.device.versions import check_release, release_of_ptx
 from linkscope.link.inputs import InputObject
 from linkscope.model.doubts import Doubt, unreadable
 from linkscope.model.faults.base import Fault
-from linkscope.model.faults.inputs import AfterDeviceRuntime, MissingTarget, NeedsLto, WrongPtx, WrongTarget
+from linkscope.model.faults.inputs import AfterDeviceRuntime, MissingTarget, PtxRefused, WrongPtx, WrongTarget
+from linkscope.model.faults.lto import NeedsLto
 from linkscope.model.links import Driver
 from linkscope.model.objects import SkippedObject, SkipReason
 from linkscope.model.targets import Target
@@ -24,26 +27,37 @@ from linkscope.model.targets import Target
 class ModuleList(NamedTuple):
     modules: Sequence[Module]  # in the order in which they are merged
     registered: Sequence[InputObject]  # also those that have no code for this target
-    optimised: Sequence[InputObject]  # those that go through link-time optimisation
+    optimised: Mapping[InputObject, Image]  # those that go through link-time optimisation, with their LTO code
     skipped: Sequence[SkippedObject]
     problems: Sequence[Fault | Doubt]
     unread: Sequence[Doubt]  # inputs that could not be read, and so may hold anything
     after_runtime: AfterDeviceRuntime | None
+    is_complete: bool  # whether every input's code is among the modules
 
 
 def read_modules(setting: Setting, target: Target) -> ModuleList:
     reader = _ModuleReader(setting, target)
+    if setting.device.options.lto and not setting.is_virtual:
+        reader.recover_lto_code()
     problems: list[Fault | Doubt] = []
     for step in setting.inputs.steps:
         if isinstance(step, Fault):
             problems.append(step)
         else:
             problems += reader.read(step)
-    if setting.device.options.lto:
-        problems += lto.check_optimiser(reader.optimised, setting.device, setting.files)
+    if setting.device.options.lto and not setting.is_virtual:
+        problems += check_inputs(reader.optimised, setting)
     after_runtime = reader.choose_modules_to_merge()
+    is_complete = reader.is_complete and not reader.unread
     return ModuleList(
-        reader.merged, reader.registered, reader.optimised, reader.skipped, problems, reader.unread, after_runtime
+        reader.merged,
+        reader.registered,
+        reader.optimised,
+        reader.skipped,
+        problems,
+        reader.unread,
+        after_runtime,
+        is_complete,
     )
 
 
@@ -51,11 +65,21 @@ class _ModuleReader:
     def __init__(self, setting: Setting, target: Target) -> None:
         self.merged: list[Module] = []
         self.registered: list[InputObject] = []
-        self.optimised: list[InputObject] = []
+        self.optimised: dict[InputObject, Image] = {}
         self.skipped: list[SkippedObject] = []
+        self.is_complete = setting.inputs.is_complete
         self.unread = list(setting.inputs.unread)
         self._setting, self._target, self._rules = setting, target, setting.rules
         self._taken: list[tuple[InputObject, Module | None]] = []
+
+    def recover_lto_code(self) -> None:
+        """For all objects at once, which lets several cores work on it."""
+        objects = (obj for obj in self._setting.inputs.objects if obj.unit.outline.modules)
+        wanted = [(obj, image) for obj in objects if (image := self._lto_image(obj))]
+        recover(wanted, self._target, self._setting.files)
+
+    def _lto_image(self, obj: InputObject) -> Image | None:
+        return best_of_kind(linkable_images(obj.unit.outline), "lto", self._target, self._rules)
 
     def read(self, obj: InputObject) -> Iterator[Fault | Doubt]:
         outline, already_linked = obj.unit.outline, self._setting.inputs.already_linked
@@ -71,10 +95,21 @@ class _ModuleReader:
     def _read_relocatable(self, obj: InputObject) -> Iterator[Fault | Doubt]:
         if self._setting.is_virtual:
             self.registered.append(obj)
+            if self._setting.device.options.lto and any(image.kind == "lto" for image in obj.unit.outline.images):
+                reason = "with -dlto and no real target, nvlink fails unless the optimiser leaves a name unresolved"
+                yield Doubt(reason=reason, remedy="Link for sm_NN.")
             return
         if len(obj.unit.outline.modules) > 1:
             self.skipped.append(SkippedObject(SkipReason.MERGED_OBJECT, obj.ref))
+        if self._setting.device.options.lto and (lto_image := self._lto_image(obj)):
+            self.optimised[obj] = lto_image
+            self._taken.append((obj, self._optimised_module(obj, lto_image)))
+            return
         image = self._setting.modules.image(obj, self._target, self._rules)
+        if self._is_compiled_by_nvcc(obj) and not self._ptxas_takes(obj):
+            yield PtxRefused(culprit=obj.ref)
+            self.is_complete = False
+            return
         yield from self._check_image(obj, image)
 
         # The device runtime is large, and is read only if it turns out to be needed.
@@ -84,14 +119,22 @@ class _ModuleReader:
         if module and release and (problem := check_release(module, release)):
             yield problem
 
+    def _is_compiled_by_nvcc(self, obj: InputObject) -> bool:
+        return obj.unit.outline.format == "ptx" and self._setting.device.driver is Driver.NVCC
+
+    def _ptxas_takes(self, ptx_file: InputObject) -> bool:
+        image = self._setting.modules.image(ptx_file, self._target, self._rules)
+        if not image or (image.target.suffix == "a" and image.target != self._target):
+            return False
+        release = self._setting.newest_accepted_release
+        return not release or release_of_ptx(image) <= release
+
     def _check_image(self, obj: InputObject, image: Image | None) -> Iterator[Fault]:
         target = self._target
-        if self._setting.device.options.lto and lto.has_code(obj, target, self._rules):
-            self.optimised.append(obj)
-        elif image:
+        if image:
             if image.kind == "ptx" and image.target.suffix == "a" and image.target != target:
                 yield WrongPtx(culprit=obj.ref)
-        elif lto.has_code(obj, target, self._rules):
+        elif self._lto_image(obj):
             yield NeedsLto(culprit=obj.ref)
         elif obj.unit.outline.format == "cubin":
             yield WrongTarget(culprit=obj.ref)
@@ -100,13 +143,27 @@ class _ModuleReader:
             if not obj.ref.member:  # nvlink says nothing of a member
                 yield MissingTarget(culprit=obj.ref)
 
+    def _optimised_module(self, obj: InputObject, lto_image: Image) -> Module | None:
+        """Where the LTO code cannot be read, the code beside it has nearly the same symbols."""
+        if obj.unit.has_recovered(lto_image):
+            return self._module_of(obj, lto_image)
+        image = ptx_beside(obj, lto_image) or self._setting.modules.image(obj, self._target, self._rules)
+        if image:
+            return self._module_of(obj, image)
+        why = obj.unit.recovery_errors.get(lto_image, "only the compiler that made it can read it")
+        remedy = "Use --verify. To read LTO code, install nvlink 13: pip install 'linkscope[lto]'."
+        self.unread.append(
+            Doubt(reason=f"{obj.ref.label} holds only LTO code, and {why}", remedy=remedy, label=obj.ref.label)
+        )
+        return None
+
     def _module(self, obj: InputObject) -> Module | None:
-        modules = self._setting.modules
-        image = modules.image(obj, self._target, self._rules)
-        if not image:
-            return None
+        image = self._setting.modules.image(obj, self._target, self._rules)
+        return self._module_of(obj, image) if image else None
+
+    def _module_of(self, obj: InputObject, image: Image) -> Module | None:
         try:
-            return modules.module(obj, image, self._setting.plan.rewrites)
+            return self._setting.modules.module(obj, image, self._setting.plan.rewrites)
         except FormatError as error:
             self.unread.append(unreadable(obj.ref.label, str(error)))
             return None

@@ -13,7 +13,6 @@ from linkscope.model.faults.inputs import NewerToolkit
 from linkscope.model.links import Toolkit
 from linkscope.model.releases import Release, release_name
 from linkscope.store.unit import Unit
-from linkscope.toolchain.releases import NEWEST
 
 _PTX_MAJOR_TO_CUDA = 4  # PTX 8.x came with CUDA 12.x
 _RELEASE_OF_PTX = {(8, 6): (12, 7), (8, 7): (12, 8), (8, 8): (12, 9)}  # CUDA 12.6 brought no new PTX
@@ -30,13 +29,17 @@ def toolkit_of(units: Iterable[Unit]) -> Toolkit:
             with suppress(FormatError):
                 release_by_path[unit.path] = _compiled_with(image, unit.code(image))
     if not release_by_path:
-        return Toolkit(NEWEST.release, "assumed")
+        return Toolkit()
     return Toolkit(max(release_by_path.values()), "from the objects")
 
 
 def _compiled_with(image: Image, code: DeviceCode) -> Release:
     if image.kind == "cubin":
         return divmod(code.release, 10)
+    return release_of_ptx(image)
+
+
+def release_of_ptx(image: Image) -> Release:
     major, minor = image.version
     return _RELEASE_OF_PTX.get((major, minor), (major + _PTX_MAJOR_TO_CUDA, minor))
 

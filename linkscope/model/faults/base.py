@@ -45,6 +45,7 @@ class Fault(Value):
     kind: ClassVar[FindingKind]
     level: ClassVar[Level] = "error"
     message: ClassVar[str] = ""  # nvlink's words, with the fault's fields in braces; empty if nvlink prints nothing
+    is_risk: ClassVar[bool] = False  # no tool objects, but the program is wrong
 
     symbol: str = ""
     stage: Stage = "nvlink"

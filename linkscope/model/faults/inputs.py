@@ -26,6 +26,19 @@ class Refused(Fault):
     stage: Stage = "nvcc"
 
 
+class StubFails(Fault):
+    kind = FindingKind(
+        "stub-fails",
+        title="The registration stub does not compile",
+        headline="nvcc cannot compile its registration stub: {reason}",
+        why="After nvlink, nvcc runs the host compiler on a small file, with every word of -Xcompiler.",
+        advice="Correct the command. Pass the linker's options with -Xlinker, and write any other comma as `\\,`.",
+    )
+
+    reason: str
+    stage: Stage = "stub"
+
+
 class MissingInput(Fault):
     kind = FindingKind(
         "missing-input",
@@ -101,6 +114,25 @@ class EmptyLibrary(Fault):
         return {"libraries": listed(f"-l{fault.library}" for fault in faults)}
 
 
+class OtherProcessor(Fault):
+    kind = FindingKind(
+        "other-processor",
+        title="Library for another processor",
+        headline="nvlink skips {path}, which was built for another processor",
+        why="In its search for -l libraries, nvlink skips an archive that has no object for the host's processor.",
+        advice="Give -L the folder of the right build.",
+    )
+    level = "warning"
+    message = EmptyLibrary.message
+
+    path: str
+    library: str
+
+    @property
+    def topic(self) -> str:
+        return self.path
+
+
 class MissingTarget(ObjectFault):
     kind = FindingKind(
         "missing-target",
@@ -133,6 +165,16 @@ class WrongPtx(ObjectFault):
     )
     level = "fatal"
     message = "elfLink fatbinary error"
+
+
+class PtxRefused(ObjectFault):
+    kind = FindingKind(
+        "ptx-refused",
+        title="PTX that ptxas refuses",
+        headline="ptxas cannot compile {objects} for {targets}",
+        why="nvcc compiles a .ptx file for each target of the link. This one names another target or a newer release.",
+        advice="Generate the PTX for the oldest target of the link, with the toolkit that links.",
+    )
 
 
 class NewerToolkit(ObjectFault):
@@ -183,39 +225,3 @@ class AfterDeviceRuntime(ObjectFault):
     @property
     def objects(self) -> tuple[ObjectRef, ...]:
         return self.culprit, self.runtime
-
-
-class NeedsLto(ObjectFault):
-    kind = FindingKind(
-        "needs-lto",
-        title="Link-time optimisation is off",
-        headline="the link needs -dlto for {objects}",
-        why="These hold only LTO code, which nvlink compiles only when asked.",
-        advice="Add -dlto to the link (in CMake, INTERPROCEDURAL_OPTIMIZATION on the linked target).",
-    )
-    level = "fatal"
-    message = "LTO objects found, use -dlto"
-
-
-class NoLtoLibrary(Fault):
-    kind = FindingKind(
-        "no-lto-library",
-        title="Link-time optimiser not found",
-        headline="this toolkit lacks libnvvm.so, which -dlto needs",
-        why="nvlink loads its optimiser from nvvm/lib64/libnvvm.so, which this toolkit does not have.",
-        advice="Install the whole toolkit, or link libnvvm.so.4 to that name.",
-    )
-    level = "fatal"
-    message = "elfLink linker library load error"
-
-
-class LtoIgnored(Fault):
-    kind = FindingKind(
-        "lto-ignored",
-        title="Nothing to optimise",
-        headline="-dlto does nothing, since no object has LTO code",
-        why="The objects were compiled without -dlto.",
-        advice="Compile them with -dlto too, or leave it off the link.",
-    )
-    level = "warning"
-    message = "Ignoring -dlto option because no LTO objects found"

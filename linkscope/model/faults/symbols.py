@@ -15,6 +15,15 @@ class Conflict(ObjectFault):
 
     first: ObjectRef
     is_in_constant_memory: bool = False
+    optimised: ObjectRef | None = None  # the one of the two that nvlink knows only as a part of `lto.cubin`
+
+    def nvlink_lines(self) -> list[NvlinkLine]:
+        message = self.message
+        if self.optimised:
+            message = message.replace(
+                "{culprit.label}" if self.optimised == self.culprit else "{first.label}", "lto.cubin"
+            )
+        return [NvlinkLine("error", message)] if message else []
 
     @property
     def objects(self) -> tuple[ObjectRef, ...]:
@@ -33,14 +42,6 @@ class MultipleDefinition(Collision):
         advice="Keep one definition, or mark it `inline`.",
     )
     message = "Multiple definition of '{symbol}' in '{culprit.label}', first defined in '{first.label}'"
-
-
-class LtoMultipleDefinition(MultipleDefinition):
-    """Between two objects that go through link-time optimisation. The optimiser finds it, and stops there."""
-
-    def nvlink_lines(self) -> list[NvlinkLine]:
-        detail = "{culprit.label}: link error: error: Linking globals named '{symbol}': symbol multiply defined!"
-        return [NvlinkLine("info", detail), NvlinkLine("fatal", "elfLink JIT compile failed")]
 
 
 class RegisteredTwice(Collision):
@@ -128,6 +129,30 @@ class CommonTooLarge(Mismatch):
     message = "Common symbol '{symbol}' in file '{culprit.label}' has larger size than initialization"
 
 
+class ReplacedWeakCopy(ObjectFault):
+    kind = FindingKind(
+        "replaced-weak-copy",
+        title="Internal error on a weak copy",
+        headline="nvlink stops with an internal error when a later copy of {name} replaces the first",
+        why="From CUDA 12.8 to 13.4, nvlink has this bug on sm_100 and later. A later weak copy wins if it needs fewer "
+        "registers, or was compiled for a newer virtual architecture.",
+        advice="Compile these files with the same -gencode and register options, put the later one first, "
+        "or link with -Xnvlink --ignore-host-info. CUDA 13.5 does not have the bug.",
+    )
+    level = "fatal"
+    message = "Internal error: unexpected reloc"
+
+    replaced: ObjectRef
+
+    @property
+    def objects(self) -> tuple[ObjectRef, ...]:
+        return self.culprit, self.replaced
+
+    @property
+    def topic(self) -> str:
+        return ""
+
+
 class Unresolved(Fault):
     """A reference that no definition in the link satisfies."""
 
@@ -147,12 +172,6 @@ class UndefinedReference(Unresolved):
         advice="Add the object or library that defines it.",
     )
     message = "Undefined reference to '{symbol}' in '{user.label}'"
-
-
-class LtoUndefinedReference(UndefinedReference):
-    """From an object that goes through link-time optimisation, whose output nvlink calls `lto.cubin`."""
-
-    message = "Undefined reference to '{symbol}' in 'lto.cubin'"
 
 
 class UnresolvedAtLoad(Unresolved):

@@ -47,6 +47,13 @@ a.o -forward-unknown-to-host-linker --allow-multiple-definition
 -dlink a.o -optf loop.rsp
 -dlink -optf single.rsp
 a.o x.cubin
+-dlink a.o x.ltoir
+a.o x.ltoir -dlto
+-dlink a.o -std=c++20
+-dlink a.o -std=c++23
+-dlink a.o -std=c++98
+-dlink a.o -dlto -arch=sm_80 -maxrregcount=40
+-dlink a.o -arch=compute_100f -code=sm_120
 """.strip().splitlines()
 
 

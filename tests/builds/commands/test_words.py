@@ -37,4 +37,4 @@ def test_bad_response_files(tool, tmp_path):
 @given(st.lists(st.text("ab '\"\\$`*;&|<>()#é", max_size=6), min_size=1, max_size=4))
 def test_shell_quoting_is_undone(words):
     (command,) = split_shell(shlex.join(words) + " 2>&1 >log # done")
-    assert command == (tuple(words), (), ())
+    assert command == (tuple(words), (), (), ())

@@ -6,7 +6,7 @@ S
 src scale.cu <<'S'
 __device__ int scale(int x) { return 2 * x; }
 S
-[ -e "$(dirname "$(realpath "$(command -v nvcc)")")/../nvvm/lib64/libnvvm.so" ] || skip "this toolkit has no libnvvm.so"
+with_lto
 nvcc -dc -arch=sm_80 main.cu
 nvcc -dc -dlto -arch=sm_80 scale.cu
 link nvcc -dlink -dlto -arch=sm_80 main.o scale.o -o dlink.o

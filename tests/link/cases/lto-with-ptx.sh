@@ -6,6 +6,6 @@ S
 src scale.cu <<'S'
 __device__ int scale(int x) { return 2 * x; }
 S
-[ -e "$(dirname "$(realpath "$(command -v nvcc)")")/../nvvm/lib64/libnvvm.so" ] || skip "this toolkit has no libnvvm.so"
+with_lto
 nvcc -dc -dlto -arch=sm_80 main.cu scale.cu
 link nvcc -dlink -dlto -arch=sm_80 main.o scale.o -o dlink.o

@@ -1,0 +1,70 @@
+"""What would stop nvcc's last step in a device link, where the host compiler compiles the registration stub.
+
+That compiler gets every word of -Xcompiler, which nvcc has split at each comma.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from linkscope.builds.commands.context import Context
+from linkscope.model.links import Standing
+
+_TAKES_NEXT_WORD = re.compile(
+    r"-(?:[ABDILTUJelouxz]|M[FTQ]|i(?:nclude|macros|system|quote|dirafter|sysroot|prefix|withprefix\w*|multilib)"
+    r"|X\w[\w-]*|-param|-sysroot|-?specs|target|arch|mllvm|tp|dump(?:base|dir)|aux-info|fp-model|gcc-toolchain)"
+)
+_LOST_ITS_COMMA = ("-Wl", "-Wa", "-Wp")
+_WARNINGS_OF_THE_STUB = ("long-long", "missing-declarations", "old-style-cast")
+_GCC = re.compile(r"(?:[\w.]+-){0,4}(?:gcc|g\+\+)(?:-[\d.]+)?")
+_SPLIT_AT_COMMAS = "nvcc splits -Xcompiler at each comma"
+
+
+class StubCheck(NamedTuple):
+    error: str = ""
+    doubts: tuple[str, ...] = ()
+
+
+def check_compiler_options(options: Sequence[str], host_compiler: str) -> StubCheck:
+    """`host_compiler` is the value of -ccbin. Only GCC's complaints are known for certain."""
+    complaint = next(_complaints(options), "")
+    is_gcc = not host_compiler or _GCC.fullmatch(os.path.basename(host_compiler))
+    if complaint and is_gcc:
+        return StubCheck(error=complaint)
+    doubts = [f"the host compiler may refuse its options: {complaint}"] if complaint else []
+    for warning in _WARNINGS_OF_THE_STUB:
+        if _is_error(warning, options):
+            doubts.append(f"nvcc's registration stub may not compile with -W{warning} as an error")
+    return StubCheck(doubts=tuple(doubts))
+
+
+def _complaints(options: Sequence[str]) -> Iterator[str]:
+    rest = iter(options)
+    for word in rest:
+        if word in _LOST_ITS_COMMA:
+            yield f"{_SPLIT_AT_COMMAS}, so the host compiler gets a bare '{word}'"
+        elif _TAKES_NEXT_WORD.fullmatch(word):
+            next(rest, "")
+        elif word and not word.startswith(("-", "@")):
+            yield f"the host compiler takes '{word}' for a second source file ({_SPLIT_AT_COMMAS})"
+
+
+def _is_error(warning: str, options: Sequence[str]) -> bool:
+    if f"-Wno-error={warning}" in options or f"-Wno-{warning}" in options:
+        return False
+    return f"-Werror={warning}" in options or ("-Werror" in options and f"-W{warning}" in options)
+
+
+def why_unwritable(output: str, context: Context) -> str:
+    """Only for a command that is about to run: a build makes its folders as it goes."""
+    if context.standing is not Standing.PASTED or context.may_have_new_folders or not os.path.isdir(context.folder):
+        return ""
+    path = context.locate(output)
+    if os.path.isdir(path):
+        return f"the output '{output}' is a folder"
+    if not os.path.isdir(os.path.dirname(path)):
+        return f"the folder of the output '{output}' does not exist"
+    return ""

@@ -1,0 +1,89 @@
+"""What nvlink asks of LTO objects before it optimises them: a version that it can read, and options that agree."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+
+from linkscope.formats.facts import Image
+from linkscope.link.device.images import linkable_images
+from linkscope.link.device.setting import Setting
+from linkscope.link.device.versions import release_of_ptx
+from linkscope.link.inputs import InputFiles, InputObject
+from linkscope.model.faults.base import Fault
+from linkscope.model.faults.lto import LtoIgnored, LtoOptionsDiffer, LtoVersionRefused, NoLtoLibrary
+from linkscope.model.links import DeviceLink, Driver, Scope, Standing
+from linkscope.toolchain import releases
+
+# As an object stores each option, and as nvlink names it, in the order in which it compares them.
+_MUST_AGREE = {
+    "ftz": "-ftz",
+    "prec_div": "-prec-div",
+    "prec_sqrt": "-prec-sqrt",
+    "fmad": "-fmad",
+    "maxreg": "-maxrregcount",
+    "split-compile": "-split-compile",
+}
+_OPTION = re.compile(r"-([\w-]+)[= ](\d+)")
+_LEVELS_BELOW_TOOLKIT = 4  # as in targets/x86_64-linux/lib/stubs
+
+
+def check_inputs(optimised: Mapping[InputObject, Image], setting: Setting) -> Iterator[Fault]:
+    is_guessed = setting.plan.link.standing is Standing.GUESSED  # the toolkit on PATH need not be the build's
+    if not is_guessed and _toolkit_lacks_optimiser(setting.device, setting.files):
+        yield NoLtoLibrary()
+    elif not optimised:
+        yield LtoIgnored()
+    if setting.device.driver is not Driver.CLANG:
+        yield from _check_versions(optimised, setting)
+        yield from _check_options(optimised, setting)
+
+
+def _toolkit_lacks_optimiser(device: DeviceLink, files: InputFiles) -> bool:
+    """Toolkits that are put together from wheels have `nvvm/bin` but no `nvvm/lib64`."""
+    toolkit_folders = [folder.spelling for folder in device.folders if folder.scope is Scope.TOOLKIT]
+    if not toolkit_folders:
+        return False
+    # nvcc spells its folders from its own `bin`. A build's records have them without that detour.
+    root, is_from_bin, _ = toolkit_folders[0].partition("/bin/../")
+    roots = [root]
+    while not is_from_bin and len(roots) <= _LEVELS_BELOW_TOOLKIT:
+        roots.append(posixpath.dirname(roots[-1]))
+    optimisers = [f"{root}/nvvm" for root in roots if files.is_folder(f"{root}/nvvm")]
+    return bool(optimisers) and not any(files.exists(f"{folder}/lib64/libnvvm.so") for folder in optimisers)
+
+
+def _check_versions(optimised: Mapping[InputObject, Image], setting: Setting) -> Iterator[LtoVersionRefused]:
+    linker = setting.newest_accepted_release
+    if not linker:
+        return
+    newest_readable = setting.rules.lto_version
+    for obj, image in optimised.items():
+        if image.version <= releases.LAST_LTO_VERSION_OF_CUDA_11 < newest_readable:
+            yield LtoVersionRefused(culprit=obj.ref, is_too_old=True)
+            continue
+        # Some releases share a version, and yet the older refuses the newer's code. PTX tells them apart.
+        ptx_images = [other for other in linkable_images(obj.unit.outline) if other.kind == "ptx"]
+        has_newer_ptx = any(release_of_ptx(ptx) > linker for ptx in ptx_images)
+        if has_newer_ptx or (image.version > newest_readable and linker <= releases.NEWEST.release):
+            yield LtoVersionRefused(culprit=obj.ref, is_too_old=False)
+
+
+def _check_options(optimised: Mapping[InputObject, Image], setting: Setting) -> Iterator[LtoOptionsDiffer]:
+    """An object that lacks an option goes along with those that have it."""
+    options_of = {obj: stored_options(image) for obj, image in optimised.items()}
+    for stored_name, option in _MUST_AGREE.items():
+        if stored_name == "maxreg" and setting.device.options.max_registers:
+            continue  # the link's own value replaces theirs
+        values = {obj: options[stored_name] for obj, options in options_of.items() if stored_name in options}
+        if len(set(values.values())) > 1:
+            first = next(iter(values))
+            culprit = next(obj for obj, value in values.items() if value != values[first])
+            yield LtoOptionsDiffer(
+                option=option, culprit=culprit.ref, value=values[culprit], first=first.ref, first_value=values[first]
+            )
+
+
+def stored_options(image: Image) -> dict[str, int]:
+    return {name: int(value) for name, value in _OPTION.findall(image.options)}

@@ -1,0 +1,6 @@
+# The compile's -gencode, with code=lto_80, is reused on the link.
+with_lto
+echo '__device__ float f(float); __global__ void k(float *p) { *p = f(*p); } int main() { k<<<1, 1>>>(0); }' >k.cu
+echo '__device__ float f(float x) { return x * 2; }' >f.cu
+nvcc -dc -dlto -arch=sm_80 k.cu f.cu
+link nvcc -dlto -gencode arch=compute_80,code=lto_80 k.o f.o -o app

@@ -1,0 +1,6 @@
+# The bug of replaced weak copies needs host information, which this option sets aside.
+cuda_at_least 12.8 || skip "needs CUDA 12.8"
+for n in a b; do echo "template <class T> __global__ void scale(T *p) { *p /= p[1]; } void $n(float *p) { scale<<<1, 1>>>(p); }" >$n.cu; done
+nvcc -dc -gencode arch=compute_80,code=sm_120 a.cu
+nvcc -dc -arch=sm_120 b.cu
+link nvcc -dlink -Xnvlink --ignore-host-info -arch=sm_120 a.o b.o -o d.o

@@ -1,0 +1,122 @@
+"""Reading LTO code: with which tools, how often, and what is left without them."""
+
+import json
+import shutil
+import time
+
+import pytest
+
+from linkscope.builds.commands.context import Context
+from linkscope.builds.commands.parse import parse_command
+from linkscope.link.simulator import Simulator
+from linkscope.model.links import Standing, Toolkit
+from linkscope.model.results import Verdict
+from linkscope.store.disk import SETTLING_NANOSECONDS
+from linkscope.store.store import Store
+from linkscope.toolchain import lto_ptx
+from linkscope.toolchain.installations import Installation
+from linkscope.toolchain.machine import this_machine
+from tests.toolkit import built, lto_nvcc, nvcc_folder, release
+
+SOURCES = {
+    "k.cu": "__device__ float f(float); __global__ void k(float *p) { *p = f(*p); }",
+    "f.cu": "__device__ float f(float x) { return x * 2; }",
+    "twin.cu": "__device__ float f(float x) { return x * 3; }",
+    "inline.cu": "inline __device__ float f(float x) { return x; } __global__ void own(float *p) { *p = f(*p); }",
+    "trap.cu": "#include <cassert>\n__device__ void stop() { assert(false); }",
+    "after.cu": "__device__ void stop(), absent(); __global__ void after() { stop(); absent(); }",
+    "a.cu": "template <class T> __device__ T sq(T x) { return x * x; } __global__ void a(int *p) { *p = sq(*p); }",
+    "b.cu": "__device__ int first(int x) { return x > 1 ? x : 5; } template <class T> __device__ T sq(T x) "
+    "{ return x * x; } __global__ void b(int *p) { *p = sq(first(*p)); }",
+}
+SCRIPT = """nvcc -w -dc -gencode arch=compute_80,code=lto_80 *.cu
+    for name in k inline; do nvcc -dc -dlto -arch=sm_80 $name.cu -o $name.both.o; done
+    objcopy -O pe-x86-64 --long-section-names enable f.o f.obj
+    objcopy -O pe-x86-64 --long-section-names enable k.o k.obj"""
+
+
+@pytest.fixture(scope="module")
+def folder():
+    lto_nvcc()  # skips if there is none
+    return built("lto-objects", SOURCES, SCRIPT)
+
+
+def link_of(folder, files):
+    return parse_command([lto_nvcc(), "-dlink", "-dlto", "-arch=sm_80", *files.split()], str(folder))
+
+
+def simulate(folder, files, store=None):
+    link = link_of(folder, files)
+    return Simulator(link, store or Store(), this_machine(link)).simulate_with_views()
+
+
+def without_tools(folder, files, store=None):
+    return Simulator(link_of(folder, files), store or Store()).simulate()
+
+
+@pytest.mark.parametrize("files", ["k.o f.o", "k.obj f.obj"])
+def test_the_symbols_of_lto_code_can_be_explored(folder, files):
+    (device,) = simulate(folder, files).devices
+    assert device.winner("_Z1ff").ref.name == files.split()[1]
+    assert [step.symbol for step in device.call_path("_Z1ff")] == ["_Z1kPf", "_Z1ff"]
+
+
+def test_without_a_tool_only_host_symbols_tell(folder):
+    result = without_tools(folder, "k.o f.o")
+    assert result.verdict is Verdict.UNKNOWN
+    assert "linkscope[lto]" in result.doubts[0].remedy
+    assert without_tools(folder, "k.o f.o twin.o").verdict is Verdict.FAILS
+
+
+def test_ptx_beside_the_code_does_not_show_an_inline_definition(folder):
+    assert without_tools(folder, "k.both.o").verdict is Verdict.FAILS
+    assert without_tools(folder, "k.both.o inline.both.o").verdict is Verdict.UNKNOWN
+    assert simulate(folder, "k.both.o inline.both.o").result.verdict is Verdict.LINKS
+
+
+def test_a_call_after_one_that_never_returns_is_in_doubt(folder):
+    assert simulate(folder, "after.o trap.o").result.verdict is Verdict.UNKNOWN
+
+
+def test_recovered_ptx_is_cached(folder):
+    age = time.time_ns() - max(path.stat().st_ctime_ns for path in folder.iterdir())
+    time.sleep(max(SETTLING_NANOSECONDS - age, 0) / 1e9)  # fresh files are not cached
+    store = Store(cached=True)
+    simulate(folder, "k.o f.o", store)
+    store.save()
+    assert without_tools(folder, "k.o f.o", Store(cached=True)).verdict is Verdict.LINKS
+
+
+def test_copies_of_one_template_are_no_risk(folder, linkscope):
+    assert linkscope(folder, f"check --strict -- {lto_nvcc()} -dlink -dlto -arch=sm_80 a.o b.o").status == 0
+
+
+def test_a_guessed_link_of_lto_objects_has_the_flag(folder, linkscope):
+    report = json.loads(linkscope(folder, "check --format json k.o f.o").out)["links"][0]
+    assert (report["verdict"], report["targets"]) == ("LINKS", ["sm_80"])
+
+
+def test_the_wheels_serve_where_there_is_no_toolkit(folder, monkeypatch, tmp_path):
+    link = link_of(folder, "k.o f.o")._replace(standing=Standing.DISCOVERED)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert Simulator(link, Store(), this_machine(link)).simulate().verdict is Verdict.LINKS
+
+
+def test_a_toolkit_that_only_the_build_names_is_not_run(folder, monkeypatch, tmp_path):
+    link = link_of(folder, "k.o f.o")._replace(standing=Standing.DISCOVERED)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(lto_ptx, "wheel_folders", list)
+    assert Simulator(link, Store(), this_machine(link)).simulate().verdict is Verdict.UNKNOWN
+
+
+def test_a_missing_optimiser_is_found_from_the_folders_that_cmake_records(folder, tmp_path):
+    libraries = tmp_path / "cuda/targets/x86_64-linux/lib"
+    (tmp_path / "cuda/nvvm/bin").mkdir(parents=True)
+    libraries.mkdir(parents=True)
+    shutil.copy(next(nvcc_folder().parent.glob("lib*/libcudadevrt.a")), libraries)
+    recorded = Installation(
+        Toolkit(release(), "from CMake's records", "/usr/bin/nvcc"), (f"{libraries}/stubs", str(libraries))
+    )
+    context = Context(str(folder), Standing.DISCOVERED, installation=recorded)
+    link = parse_command("nvcc -dlink -dlto -arch=sm_80 k.o f.o".split(), str(folder), context)
+    assert Simulator(link, Store()).simulate().first_error.kind.name == "no-lto-library"
