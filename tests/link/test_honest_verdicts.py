@@ -10,7 +10,8 @@ from linkscope.model.links import Standing
 from linkscope.model.results import Verdict
 from linkscope.store.store import Store
 from linkscope.toolchain.installations import users_installation
-from tests.toolkit import built, run
+from tests.toolkit import built, run, simulator_for
+from tests.tui.driver import explorer
 
 SOURCES = {
     "k.cu": "__device__ float f(float); __global__ void k(float *p) { *p = f(*p); } int main() { k<<<1, 1>>>(0); }",
@@ -116,3 +117,17 @@ def test_words_for_the_compiler_of_the_stub(folder, linkscope, tmp_path, options
     line = ["nvcc", "-dlink", "-arch=sm_80", "k.o", "f.o", f"-Xcompiler={options}", "-o", tmp_path / "link.o"]
     assert linkscope(folder, "check", "--", *line).status == status
     assert bool(run(line, folder, check=False).returncode) == bool(status)
+
+
+def test_a_windows_host_link_ignores_an_object_that_is_named_again(tmp_path):
+    compile_for_windows = "clang-19 --target=x86_64-pc-windows-msvc -xc -c - -o main.obj"
+    run(f"echo 'int main(void) {{ return 0; }}' | {compile_for_windows}", tmp_path)
+    line = "lld-link-19 /entry:main /nodefaultlib main.obj ./main.obj /out:app.exe"
+    run(line, tmp_path)
+    assert simulator_for(line, tmp_path).simulate().faults == ()
+
+
+async def test_the_explorer_opens_a_file_that_has_no_link(folder):
+    async with explorer(folder / "program", size=(160, 40)) as screen:
+        await screen.press("tab", "j", "enter", "tab", "j", "enter", "tab", "]", "t")
+        assert "no link to judge" in screen.prose

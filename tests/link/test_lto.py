@@ -17,6 +17,7 @@ from linkscope.toolchain import lto_ptx
 from linkscope.toolchain.installations import Installation
 from linkscope.toolchain.machine import this_machine
 from tests.toolkit import built, lto_nvcc, nvcc_folder, release
+from tests.tui.driver import explorer
 
 SOURCES = {
     "k.cu": "__device__ float f(float); __global__ void k(float *p) { *p = f(*p); }",
@@ -120,3 +121,11 @@ def test_a_missing_optimiser_is_found_from_the_folders_that_cmake_records(folder
     context = Context(str(folder), Standing.DISCOVERED, installation=recorded)
     link = parse_command("nvcc -dlink -dlto -arch=sm_80 k.o f.o".split(), str(folder), context)
     assert Simulator(link, Store()).simulate().first_error.kind.name == "no-lto-library"
+
+
+async def test_the_explorer_shows_the_symbols_and_follows_an_edit(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    async with explorer(command=f"{lto_nvcc()} -dlink -dlto -arch=sm_80 k.o f.o twin.o", size=(160, 40)) as screen:
+        assert (screen.verdict, "f(float)" in screen.text) == ("FAILS", True)
+        await screen.press("w")
+        assert screen.verdict == "LINKS"

@@ -66,7 +66,7 @@ def _inputs(
     on_line = set(map(_library_name, files))
     # /WHOLEARCHIVE:x also adds x to the link.
     added = [spelling for name, spelling in whole.items() if name and name not in on_line]
-    objects = []
+    objects: dict[str, Input] = {}
     libraries = []
     for spelling in files + added:
         is_whole = _NO_VALUE in whole or _library_name(spelling) in whole
@@ -74,9 +74,9 @@ def _inputs(
         if not one.path or one.path.lower().endswith(".lib"):
             libraries.append(one)
         else:
-            objects.append(one)
+            objects.setdefault(one.path, one)  # the linker ignores an object that is named again
     # Objects are read before any library, wherever they stand.
-    return (*objects, *libraries)
+    return (*objects.values(), *libraries)
 
 
 def _library_name(spelling: str) -> str:

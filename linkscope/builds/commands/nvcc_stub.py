@@ -13,13 +13,14 @@ from typing import NamedTuple
 from linkscope.builds.commands.context import Context
 from linkscope.model.links import Standing
 
-_TAKES_NEXT_WORD = re.compile(
+# Patterns stay as text, since most lines need none and compiling them would slow every start.
+_TAKES_NEXT_WORD = (
     r"-(?:[ABDILTUJelouxz]|M[FTQ]|i(?:nclude|macros|system|quote|dirafter|sysroot|prefix|withprefix\w*|multilib)"
     r"|X\w[\w-]*|-param|-sysroot|-?specs|target|arch|mllvm|tp|dump(?:base|dir)|aux-info|fp-model|gcc-toolchain)"
 )
 _LOST_ITS_COMMA = ("-Wl", "-Wa", "-Wp")
 _WARNINGS_OF_THE_STUB = ("long-long", "missing-declarations", "old-style-cast")
-_GCC = re.compile(r"(?:[\w.]+-){0,4}(?:gcc|g\+\+)(?:-[\d.]+)?")
+_GCC = r"(?:[\w.]+-){0,4}(?:gcc|g\+\+)(?:-[\d.]+)?"
 _SPLIT_AT_COMMAS = "nvcc splits -Xcompiler at each comma"
 
 
@@ -31,8 +32,7 @@ class StubCheck(NamedTuple):
 def check_compiler_options(options: Sequence[str], host_compiler: str) -> StubCheck:
     """`host_compiler` is the value of -ccbin. Only GCC's complaints are known for certain."""
     complaint = next(_complaints(options), "")
-    is_gcc = not host_compiler or _GCC.fullmatch(os.path.basename(host_compiler))
-    if complaint and is_gcc:
+    if complaint and re.fullmatch(_GCC, os.path.basename(host_compiler or "gcc")):
         return StubCheck(error=complaint)
     doubts = [f"the host compiler may refuse its options: {complaint}"] if complaint else []
     for warning in _WARNINGS_OF_THE_STUB:
@@ -46,7 +46,7 @@ def _complaints(options: Sequence[str]) -> Iterator[str]:
     for word in rest:
         if word in _LOST_ITS_COMMA:
             yield f"{_SPLIT_AT_COMMAS}, so the host compiler gets a bare '{word}'"
-        elif _TAKES_NEXT_WORD.fullmatch(word):
+        elif re.fullmatch(_TAKES_NEXT_WORD, word):
             next(rest, "")
         elif word and not word.startswith(("-", "@")):
             yield f"the host compiler takes '{word}' for a second source file ({_SPLIT_AT_COMMAS})"

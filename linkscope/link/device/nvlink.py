@@ -65,7 +65,7 @@ def run_nvlink(setting: Setting, target: Target) -> NvlinkRun:
         return problems
 
     reading = sorted_out(read.problems)
-    merging = sorted_out(for_driver(_merge_symbols(read, table)))
+    merging = sorted_out(for_driver(_merge_symbols(setting, read, table)))
     checking = sorted_out(for_driver(_check_program(setting, read, graph, merging.faults)))
 
     printed, last_words = _until_nvlink_stops(reading.faults, merging.faults, checking.faults)
@@ -81,10 +81,10 @@ def run_nvlink(setting: Setting, target: Target) -> NvlinkRun:
     return NvlinkRun(result, DeviceView(table, graph), read.registered, read.skipped)
 
 
-def _merge_symbols(read: ModuleList, table: DeviceSymbolTable) -> list[Fault | Doubt]:
+def _merge_symbols(setting: Setting, read: ModuleList, table: DeviceSymbolTable) -> list[Fault | Doubt]:
     conflicts = find_conflicts(table)
     if read.optimised:
-        return _merge_with_lto_code(conflicts, read, table)
+        return _merge_with_lto_code(setting, conflicts, read, table)
     if not read.after_runtime:
         return list(conflicts)
     position = {module.ref: position for position, module in enumerate(table.modules)}
@@ -93,10 +93,12 @@ def _merge_symbols(read: ModuleList, table: DeviceSymbolTable) -> list[Fault | D
     return list(faults)
 
 
-def _merge_with_lto_code(conflicts: list[Conflict], read: ModuleList, table: DeviceSymbolTable) -> list[Fault | Doubt]:
+def _merge_with_lto_code(
+    setting: Setting, conflicts: list[Conflict], read: ModuleList, table: DeviceSymbolTable
+) -> list[Fault | Doubt]:
     from linkscope.link.device.lto.conflicts import check_conflicts  # on first use, to keep start-up short
 
-    problems = check_conflicts(conflicts, read.optimised, table)
+    problems = check_conflicts(conflicts, read.optimised, table, setting.plan.rewrites)
     if read.after_runtime:
         reason = "device code follows libcudadevrt.a, which with -dlto only some releases accept"
         problems.append(Doubt(reason=reason, remedy=AfterDeviceRuntime.kind.advice))

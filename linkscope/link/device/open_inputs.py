@@ -219,15 +219,14 @@ class _Opener:
 
     def _open_thin_members(self, members: list[InputObject]) -> Iterator[InputObject | Fault]:
         """nvlink looks for the members in the current folder, not beside the archive."""
-        for member in members:
+        for position, member in enumerate(members):
             nearby = self._files.store.file(posixpath.join(self._plan.link.folder, member.ref.member))
             if "/" in member.ref.member or nearby.kind == "missing":
                 yield ThinArchive(culprit=member.ref)
                 return
             if nearby.kind == "archive":  # `ar T` has taken in an archive, and that is a member which is no object
-                yield from self._open_members(members[: members.index(member)])
-                rest = members[members.index(member) :]
-                self.skipped += [SkippedObject(SkipReason.AFTER_FOREIGN_MEMBER, later.ref) for later in rest]
+                yield from self._open_members(members[:position])
+                self.skipped += [SkippedObject(SkipReason.AFTER_FOREIGN_MEMBER, one.ref) for one in members[position:]]
                 return
             if nearby.stamp != member.unit.stamp:
                 error = f"nvlink would read another file of that name, {nearby.path}"

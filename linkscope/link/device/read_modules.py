@@ -8,7 +8,6 @@ from typing import NamedTuple
 from linkscope.errors import FormatError
 from linkscope.formats.facts import CODE, Image
 from linkscope.link.device.images import best_of_kind, linkable_images
-from linkscope.link.device.lto.inputs import check_inputs
 from linkscope.link.device.lto.recovery import ptx_beside, recover
 from linkscope.link.device.module import Module
 from linkscope.link.device.setting import Setting
@@ -46,6 +45,8 @@ def read_modules(setting: Setting, target: Target) -> ModuleList:
         else:
             problems += reader.read(step)
     if setting.device.options.lto and not setting.is_virtual:
+        from linkscope.link.device.lto.inputs import check_inputs  # on first use, to keep start-up short
+
         problems += check_inputs(reader.optimised, setting)
     after_runtime = reader.choose_modules_to_merge()
     is_complete = reader.is_complete and not reader.unread

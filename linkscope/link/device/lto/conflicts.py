@@ -12,10 +12,11 @@ from linkscope.model.faults.base import Fault
 from linkscope.model.faults.lto import LtoMultipleDefinition, LtoSizeMismatch, UncheckedSizeMismatch
 from linkscope.model.faults.symbols import Conflict, MultipleDefinition, SizeMismatch
 from linkscope.model.objects import ObjectRef
+from linkscope.model.results import Rewrites
 
 
 def check_conflicts(
-    conflicts: Sequence[Conflict], optimised: Collection[InputObject], table: DeviceSymbolTable
+    conflicts: Sequence[Conflict], optimised: Collection[InputObject], table: DeviceSymbolTable, rewrites: Rewrites
 ) -> list[Fault | Doubt]:
     """Those that the optimiser finds come first, since it runs before the merge."""
     optimised_refs = {obj.ref for obj in optimised}
@@ -30,7 +31,8 @@ def check_conflicts(
             in_merge.append(_across_optimised(fault, optimised_refs, table))
     readable = {module.ref for module in table.modules}
     if not optimised_refs <= readable:
-        in_optimiser += _check_host_twins(optimised, readable)
+        edited = rewrites.symbols
+        in_optimiser += [fault for fault in _check_host_twins(optimised, readable) if fault.symbol not in edited]
     return in_optimiser + in_merge
 
 
@@ -41,12 +43,12 @@ def _between_optimised(fault: Conflict, optimised: set[ObjectRef], table: Device
     symbols = [module.code.symbols[name] for module in table.mentions(name) if module.ref in optimised]
     if isinstance(fault, SizeMismatch) and len({symbol.kind for symbol in symbols}) == 1:
         # The optimiser compares the sizes of all but weak definitions.
-        compared = [symbol for symbol in symbols if symbol.binding != "weak"]
-        if len({symbol.size for symbol in compared if symbol.size}) <= 1 < len({symbol.size for symbol in symbols}):
-            if len(compared) < len(symbols):
-                return UncheckedSizeMismatch(symbol=name, culprit=fault.culprit, first=fault.first)
-        elif len(compared) == len(symbols):
+        has_weak_copy = any(symbol.binding == "weak" for symbol in symbols)
+        compared_sizes = {symbol.size for symbol in symbols if symbol.size and symbol.binding != "weak"}
+        if len(compared_sizes) > 1 and not has_weak_copy:
             return LtoSizeMismatch(symbol=name, culprit=fault.culprit, first=fault.first)
+        if len(compared_sizes) <= 1 and has_weak_copy and len(symbols) == len(table.mentions(name)):
+            return UncheckedSizeMismatch(symbol=name, culprit=fault.culprit, first=fault.first)
     return _may_not_mind(name)
 
 

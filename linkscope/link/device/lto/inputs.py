@@ -11,6 +11,7 @@ from linkscope.link.device.images import linkable_images
 from linkscope.link.device.setting import Setting
 from linkscope.link.device.versions import release_of_ptx
 from linkscope.link.inputs import InputFiles, InputObject
+from linkscope.model.doubts import USE_VERIFY, Doubt
 from linkscope.model.faults.base import Fault
 from linkscope.model.faults.lto import LtoIgnored, LtoOptionsDiffer, LtoVersionRefused, NoLtoLibrary
 from linkscope.model.links import DeviceLink, Driver, Scope, Standing
@@ -29,7 +30,7 @@ _OPTION = re.compile(r"-([\w-]+)[= ](\d+)")
 _LEVELS_BELOW_TOOLKIT = 4  # as in targets/x86_64-linux/lib/stubs
 
 
-def check_inputs(optimised: Mapping[InputObject, Image], setting: Setting) -> Iterator[Fault]:
+def check_inputs(optimised: Mapping[InputObject, Image], setting: Setting) -> Iterator[Fault | Doubt]:
     is_guessed = setting.plan.link.standing is Standing.GUESSED  # the toolkit on PATH need not be the build's
     if not is_guessed and _toolkit_lacks_optimiser(setting.device, setting.files):
         yield NoLtoLibrary()
@@ -54,20 +55,24 @@ def _toolkit_lacks_optimiser(device: DeviceLink, files: InputFiles) -> bool:
     return bool(optimisers) and not any(files.exists(f"{folder}/lib64/libnvvm.so") for folder in optimisers)
 
 
-def _check_versions(optimised: Mapping[InputObject, Image], setting: Setting) -> Iterator[LtoVersionRefused]:
+def _check_versions(optimised: Mapping[InputObject, Image], setting: Setting) -> Iterator[LtoVersionRefused | Doubt]:
     linker = setting.newest_accepted_release
     if not linker:
         return
-    newest_readable = setting.rules.lto_version
+    # A release that was never tested reads some version between those of its neighbours.
+    neighbours = [rules.lto_version for rules in releases.neighbours(linker)]
+    surely_read, at_most = min(neighbours), max(neighbours)
     for obj, image in optimised.items():
-        if image.version <= releases.LAST_LTO_VERSION_OF_CUDA_11 < newest_readable:
-            yield LtoVersionRefused(culprit=obj.ref, is_too_old=True)
-            continue
         # Some releases share a version, and yet the older refuses the newer's code. PTX tells them apart.
-        ptx_images = [other for other in linkable_images(obj.unit.outline) if other.kind == "ptx"]
-        has_newer_ptx = any(release_of_ptx(ptx) > linker for ptx in ptx_images)
-        if has_newer_ptx or (image.version > newest_readable and linker <= releases.NEWEST.release):
+        ptx_releases = [release_of_ptx(other) for other in linkable_images(obj.unit.outline) if other.kind == "ptx"]
+        has_newer_version = image.version > at_most and linker <= releases.NEWEST.release
+        if image.version <= releases.LAST_LTO_VERSION_OF_CUDA_11 < surely_read:
+            yield LtoVersionRefused(culprit=obj.ref, is_too_old=True)
+        elif has_newer_version or any(release > linker for release in ptx_releases):
             yield LtoVersionRefused(culprit=obj.ref, is_too_old=False)
+        elif image.version == at_most > surely_read and not ptx_releases:
+            reason = f"the LTO code of {obj.ref.label} may be from a newer release than the linker"
+            yield Doubt(reason=reason, remedy=USE_VERIFY, label=obj.ref.label)
 
 
 def _check_options(optimised: Mapping[InputObject, Image], setting: Setting) -> Iterator[LtoOptionsDiffer]:

@@ -26,7 +26,7 @@ from linkscope.model.faults.limits import ConstantLimit, Contribution
 from linkscope.model.faults.lto import LtoConstantLimit, LtoNeedsRuntime, LtoUndefinedReference, VariableMadeUp
 from linkscope.model.faults.symbols import UndefinedReference
 from linkscope.model.links import Driver
-from linkscope.toolchain.releases import DEFAULT_SHARED_LIMIT
+from linkscope.toolchain.releases import DEFAULT_SHARED_LIMIT, LAST_LTO_VERSION_OF_CUDA_11
 
 
 class _WidestGraph(CallGraph):
@@ -46,10 +46,10 @@ class OptimisedProgram:
         self._plain = [module for module in table.modules if module not in self._optimised]
         self._is_partial = any(not module.obj.is_device_runtime for module in self._plain)
         self._is_recovered = all(module.image.kind == "lto" for module in self._optimised)
-        self._graph = _WidestGraph(table, self.keeps_kernel, keeps_everything=setting.device.options.debug)
-        self._survivors = Survivors(self._graph, self._optimised, self.keeps_kernel, setting.files)
+        self._graph = _WidestGraph(table, self._keeps_kernel, keeps_everything=setting.device.options.debug)
+        self._survivors = Survivors(self._graph, self._optimised, self._keeps_kernel, setting.files)
 
-    def keeps_kernel(self, name: str) -> bool:
+    def _keeps_kernel(self, name: str) -> bool:
         if self._is_partial and self._setting.rules.partial_lto_keeps_kernels:
             return True
         return self._setting.host_usage.keeps_kernel(name)
@@ -81,7 +81,10 @@ class OptimisedProgram:
         if self._is_partial or self._setting.device.driver is Driver.CLANG:
             return
         if not inputs.lacks_device_runtime and not any(obj.is_device_runtime for obj in inputs.objects):
-            yield LtoNeedsRuntime()
+            if self._setting.rules.lto_version > LAST_LTO_VERSION_OF_CUDA_11:
+                yield LtoNeedsRuntime()
+            else:
+                yield Doubt(reason="this release may need libcudadevrt.a after LTO code", remedy=USE_VERIFY)
 
     def _check_undefined(self) -> Iterator[Fault | Doubt]:
         inputs = self._setting.inputs
@@ -122,12 +125,12 @@ class OptimisedProgram:
         return any(self._graph.live_kernels(lambda module: module.code.symbols))
 
     def _is_used(self, variable: str) -> bool:
-        return any(
-            variable in used
-            and (not self._graph.is_code(node_in(module, user)) or self._graph.is_kept(node_in(module, user)))
-            for module in self._table.mentions(variable)
-            for user, used in module.detail.uses.items()
-        )
+        """By code that is kept, or in another variable's initial value."""
+        for module in self._table.mentions(variable):
+            users = [node_in(module, name) for name, used in module.detail.uses.items() if variable in used]
+            if any(not self._graph.is_code(user) or self._graph.is_kept(user) for user in users):
+                return True
+        return False
 
     def _doubt_weak_definitions(self) -> Iterator[Doubt]:
         """The optimiser drops an inline definition once it has inlined it, though other code may need it."""
