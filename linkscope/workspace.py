@@ -11,7 +11,6 @@ from linkscope.errors import LinkScopeError, NotInLinkError
 from linkscope.link.edits.suggestions import with_candidates
 from linkscope.model.edits import Add, Edit, RunDeviceLink
 from linkscope.model.links import Link
-from linkscope.model.results import Verdict
 from linkscope.model.wording import listed
 from linkscope.store.small_files import is_pack
 from linkscope.store.store import Store
@@ -132,7 +131,7 @@ class _EditRouter:
         simulator = analyzer.simulator
         edits: list[Edit] = []
         for edit in self._edits:
-            if isinstance(edit, Add) and simulator.simulate(edits).verdict is Verdict.LINKS:
+            if isinstance(edit, Add) and simulator.simulate(edits).is_mended:
                 continue  # a library that one link lacks could only clash in the links that pass
             try:
                 simulator.plan([*edits, edit])

@@ -15,10 +15,7 @@ _WORKER_KEY = "catalogue_coverage"
 
 def _out_of_reach():
     """The entries that no build can produce here, each with the reason."""
-    reasons = {
-        "position-dependent-code": "only logs show it, until the host link checks relocations",
-        "relocation-overflow": "only logs show it, until the host link checks relocations",
-    }
+    reasons = {}
     if has_libnvvm():
         reasons["no-lto-library"] = "this toolkit has its libnvvm.so"
     if release() < (12, 0):

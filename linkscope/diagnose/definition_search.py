@@ -8,13 +8,16 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from linkscope.diagnose.grouping import targets_of
+from linkscope.diagnose.library_search import find_libraries
 from linkscope.errors import FormatError
 from linkscope.formats import names
 from linkscope.link.inputs import InputFiles, InputObject, is_installed
+from linkscope.link.runtime_libraries import library_name
 from linkscope.link.simulation import Simulation
 from linkscope.model import causes
 from linkscope.model.causes import Cause
 from linkscope.model.faults.symbols import Unresolved
+from linkscope.model.known_libraries import known_library_of
 from linkscope.model.links import Input, Link, Role
 from linkscope.model.objects import ObjectRef, SkipReason
 from linkscope.store.unit import Unit
@@ -97,6 +100,20 @@ class DefinitionSearch:
                 answer = MissingDefinition(causes.IN_SHARED_LIBRARY, product.shared_library)
             answers.update(dict.fromkeys(found, answer))
             missing -= found
+        return answers | self._search_libraries(missing, simulation.result.link)
+
+    def _search_libraries(self, symbols: set[str], link: Link) -> dict[str, MissingDefinition]:
+        if not symbols or not link.host:
+            return {}
+        on_line = set(map(library_name, (*link.host.inputs, *link.host.after)))
+        answers = {}
+        for symbol in symbols:
+            if (library := known_library_of(symbol)) and on_line.isdisjoint(library.names):
+                answers[symbol] = MissingDefinition(causes.LIBRARY_NOT_AT_HAND, remark=library.title)
+        for found in find_libraries(symbols, link, link.host, self._files):
+            answers.update(
+                dict.fromkeys(found.symbols, MissingDefinition(causes.LIBRARY_NOT_ON_LINE, found.definer.ref))
+            )
         return answers
 
     def _device_candidates(self, simulation: Simulation) -> Iterator[_Candidate]:
@@ -193,11 +210,15 @@ def _on_another_target(symbol: str, faults: Sequence[Unresolved], simulation: Si
 def _among_host_inputs(fault: Unresolved, simulation: Simulation, has_stale_link: bool) -> MissingDefinition:
     symbol, host = fault.symbol, simulation.host
     assert host
+    if fault.cause:
+        return MissingDefinition(fault.cause, fault.definer, fault.remark)
     if names.is_device_runtime_registration(symbol):
         return MissingDefinition(causes.MISSING_DEVICE_RUNTIME)
     if fault.user and fault.definer:
         if fault.definer not in simulation.result.host_objects:
             return MissingDefinition(causes.DROPPED, fault.definer)
+        if simulation.unit(fault.definer).outline.format == "shared":
+            return MissingDefinition(causes.AS_NEEDED_ORDER, fault.definer)
         cause = causes.LIBRARY_ORDER if host.defines(fault.definer, symbol) else causes.EDITED_AWAY
         return MissingDefinition(cause, fault.definer)
     if names.is_registration(symbol):

@@ -84,10 +84,12 @@ def _plain_findings(faults: Sequence[Fault]) -> Iterator[Finding]:
             first.kind,
             _severity(first),
             first.stage,
+            first.cause or causes.OTHER,
             symbols=tuple(dict.fromkeys(fault.symbol for fault in group if fault.symbol)),
             targets=targets_of(group),
             objects=distinct(ref for fault in group for ref in fault.objects),
             faults=tuple(group),
+            remark=first.remark,
         )
 
 

@@ -15,6 +15,7 @@ from linkscope.model import causes
 from linkscope.model.causes import Cause
 from linkscope.model.faults.symbols import Unresolved, UnresolvedAtLoad
 from linkscope.model.findings import Explanation, Finding
+from linkscope.model.known_libraries import known_library_of
 from linkscope.model.objects import ObjectRef
 from linkscope.model.wording import counted
 
@@ -45,7 +46,7 @@ def undefined_findings(
             faults=tuple(own),
             remark=remark,
         )
-        groups.setdefault((cause, definer.file_label if definer else ""), []).append(finding)
+        groups.setdefault((cause, definer.file_label if definer else remark), []).append(finding)
 
     host_only = {one.definer.unit_id for one in answers.values() if one.definer and one.cause is causes.HOST_LINK_ONLY}
     for (cause, _), group in groups.items():
@@ -80,6 +81,10 @@ def explain_undefined(finding: Finding, simulation: Simulation, locator: SourceL
 
     words = {"definer": definer.label, "file": definer.file_label} if definer else {}
     cause = _refined_cause(finding, definer, simulation)
+    if finding.cause is causes.LIBRARY_NOT_ON_LINE and definer:
+        words["file"] = definer.spelling
+    if finding.cause is causes.LIBRARY_NOT_AT_HAND and (library := known_library_of(symbol)):
+        words = {"library": library.title, "file": library.advised_flags}
     if cause is causes.NOT_DEFINED and (near := find_near_name(finding, simulation)):
         cause = near.cause
         words = {"definer": near.definer.label, "near_name": short_name(near.symbol), "difference": near.difference}

@@ -36,6 +36,7 @@ def symbol_lines(symbols: Sequence[str]) -> list[str]:
 def explanation(
     finding: Finding,
     cause: Cause,
+    /,
     *,
     locations: Sequence[SourceLocation] = (),
     details: Sequence[str] = (),

@@ -29,9 +29,12 @@ _CLASS_FIELD, _OPTIONAL_HEADER_SIZE_FIELD = slice(12, 28), slice(16, 18)
 _HEADER, _BIG_HEADER = struct.Struct("<2xH4xII4x"), struct.Struct("<44xIII")
 _SYMBOL, _BIG_SYMBOL = struct.Struct("<8sIH2xBB"), struct.Struct("<8sII2xBB")
 _SECTION = struct.Struct("<8s8xII12xI")
+_IMPORT_HEADER = struct.Struct("<18xH")
+_IMPORT_TYPE_MASK, _IMPORT_CODE = 3, 0
 
 _EXTERNAL, _STATIC, _WEAK_EXTERNAL = 2, 3, 105  # storage classes
 _CONTAINS_CODE, _LINK_COMDAT = 0x20, 0x1000  # section flags
+_FAIL_IF_MISMATCH = re.compile(r'(?i)[/-]FAILIFMISMATCH:(?:"([^"]*)"|([^\s\0]+))')
 _SELECTION_OFFSET, _SELECT_NO_DUPLICATES = 14, 1
 
 
@@ -50,6 +53,14 @@ def is_object(head: bytes) -> bool:
 
 def is_import_stub(head: bytes) -> bool:
     return head.startswith(_IMPORT_STUB)
+
+
+def imported_symbols(stub: Region) -> HostSymbols:
+    """A member of an import library: a header, then the name of one symbol of a DLL."""
+    (kind,) = stub.unpack(_IMPORT_HEADER)
+    name = text_of(stub.rest(_IMPORT_HEADER.size).whole()).partition("\0")[0]
+    is_code = kind & _IMPORT_TYPE_MASK == _IMPORT_CODE
+    return HostSymbols(weak=[f"__imp_{name}", name] if is_code else [f"__imp_{name}"])
 
 
 def is_intermediate_code(head: bytes) -> bool:
@@ -125,7 +136,14 @@ class Coff:
             comdat=self._spelled_out(comdat),
             undefined=self._spelled_out(undefined),
             variables=self._spelled_out(variables),
+            required_settings=[quoted or bare for quoted, bare in _FAIL_IF_MISMATCH.findall(self._directives)],
+            has_other_directives=bool(_FAIL_IF_MISMATCH.sub("", self._directives).strip(" \0")),
         )
+
+    @cached_property
+    def _directives(self) -> str:
+        """Options for the linker, such as those that `#pragma detect_mismatch` leaves in the object."""
+        return " ".join(text_of(self.section(index).whole()) for index in self.named(".drectve"))
 
     @cached_property
     def _strings(self) -> str:

@@ -12,25 +12,24 @@ from functools import cached_property
 from typing import NamedTuple
 
 from linkscope.errors import FormatError
-from linkscope.formats.facts import HostSymbols
 from linkscope.formats.region import Region, text_of
 from linkscope.formats.tables import CORRUPT_TABLE, byte_test, column, rows_where, strings_at
 
 MAGIC = b"\x7fELF"
 ET_REL, ET_DYN = 1, 3
-EM_CUDA = 190
+EM_X86_64, EM_AARCH64, EM_CUDA = 62, 183, 190
 SHT_SYMTAB, SHT_RELA, SHT_DYNAMIC, SHT_NOTE, SHT_NOBITS, SHT_REL, SHT_DYNSYM = 2, 4, 6, 7, 8, 9, 11
 SHT_SYMTAB_SHNDX = 18
-SHF_ALLOC, SHF_GROUP, SHF_COMPRESSED = 0x2, 0x200, 0x800
+SHF_WRITE, SHF_ALLOC, SHF_GROUP, SHF_COMPRESSED = 0x1, 0x2, 0x200, 0x800
 STB_LOCAL, STB_GLOBAL, STB_WEAK, STB_GNU_UNIQUE = 0, 1, 2, 10
 STT_OBJECT, STT_FUNC, STT_FILE, STT_COMMON, STT_TLS = 1, 2, 4, 5, 6
-STV_HIDDEN = 2
-DT_NEEDED = 1
+STV_INTERNAL, STV_HIDDEN, STV_PROTECTED = 1, 2, 3
 
 # A symbol's section numbers from 0xFF00 on have special meanings, but a large file has real sections with these numbers
 # too. So `SymbolTable.sections` holds the special ones with `_SPECIAL` added.
 _SPECIAL = 1 << 32
 SHN_UNDEF = 0
+SHN_ABS = _SPECIAL + 0xFFF1
 SHN_COMMON = _SPECIAL + 0xFFF2
 SHN_X86_64_LCOMMON = _SPECIAL + 0xFF02
 SHN_XINDEX = 0xFFFF  # the real number does not fit in 16 bits, and is kept elsewhere
@@ -39,15 +38,12 @@ _HEADER = struct.Struct("<16sHHI16xQI6xHHH")
 _FIRST_SECTION = struct.Struct("<32xQI")  # sh_size and sh_link, which hold the numbers that do not fit the header
 _EI_CLASS_AND_DATA, _EI_ABIVERSION = slice(4, 6), 8
 _ELF64_LITTLE_ENDIAN = b"\2\1"
-_SECTION_SIZE, _SYMBOL_SIZE, _REL_SIZE, _RELA_SIZE, _DYNAMIC_SIZE = 64, 24, 16, 24, 16
-_VISIBILITY_MASK = 3
+_SECTION_SIZE, _SYMBOL_SIZE, _REL_SIZE, _RELA_SIZE = 64, 24, 16, 24
 
 # For `bytes.translate` on the column of st_info, which packs a binding and a type.
 BINDING_OF = bytes(info >> 4 for info in range(256))
 TYPE_OF = bytes(info & 0xF for info in range(256))
-_IS_WEAK = byte_test(lambda info: BINDING_OF[info] == STB_WEAK)
-_IS_GLOBAL = byte_test(lambda info: BINDING_OF[info] not in (STB_LOCAL, STB_WEAK))
-_IS_DATA = byte_test(lambda info: TYPE_OF[info] in (STT_OBJECT, STT_COMMON, STT_TLS))
+_IS_NOT_DOT = byte_test(lambda byte: byte not in b".\0")
 _IS_FF = byte_test(lambda byte: byte == 0xFF)
 
 
@@ -73,9 +69,13 @@ class SymbolTable(NamedTuple):
             raise FormatError("it refers to a symbol that it does not have")
 
 
-class Relocations(NamedTuple):
+class RelocationColumns(NamedTuple):
     offsets: memoryview  # where each applies
     symbols: memoryview  # rows of the symbol table
+
+
+def is_64_bit(head: bytes) -> bool:
+    return head[_EI_CLASS_AND_DATA] == _ELF64_LITTLE_ENDIAN
 
 
 class Elf:
@@ -85,7 +85,7 @@ class Elf:
         self.region = region
         header = region.unpack(_HEADER)
         ident, self.type, self.machine, self.version, start, self.flags, entry_size, total, names_section = header
-        if ident[_EI_CLASS_AND_DATA] != _ELF64_LITTLE_ENDIAN:
+        if not is_64_bit(ident):
             raise FormatError("only 64-bit little-endian ELF can be read")
         if not start or entry_size != _SECTION_SIZE:
             raise FormatError("its section table is missing or corrupt")
@@ -118,6 +118,17 @@ class Elf:
     def data(self, index: int) -> bytes:
         return self.region.read(self.offsets[self.checked(index)], self.sizes[index])
 
+    def data_of_each(self, indexes: Sequence[int]) -> list[bytes]:
+        """In one read, which pays for thousands of small sections that lie close together."""
+        spans = [(self.offsets[index], self.offsets[index] + self.sizes[index]) for index in indexes]
+        if not spans:
+            return []
+        first, last = min(start for start, _ in spans), max(end for _, end in spans)
+        if sum(end - start for start, end in spans) > last - first:
+            raise FormatError(CORRUPT_TABLE)
+        data = self.region.read(first, last - first)
+        return [data[start - first : end - first] for start, end in spans]
+
     def of_type(self, section_type: int) -> list[int]:
         return self._by_type.get(section_type, [])
 
@@ -135,6 +146,15 @@ class Elf:
             if self._section_names.startswith(start, self._name_offsets[index]):
                 found.append(index)
         return found
+
+    def c_named_sections(self) -> dict[str, list[int]]:
+        """The sections whose names do not start with a dot."""
+        indexes = list(rows_where(self._letters_of_names(0).translate(_IS_NOT_DOT)))
+        names = strings_at(text_of(self._section_names), [self._name_offsets[index] for index in indexes])
+        by_name: dict[str, list[int]] = {}
+        for name, index in zip(names, indexes):
+            by_name.setdefault(name, []).append(index)
+        return by_name
 
     def symbols(self, section_type: int = SHT_SYMTAB) -> SymbolTable | None:
         if section_type not in self.types:
@@ -156,10 +176,10 @@ class Elf:
             sizes=column(table, _SYMBOL_SIZE, 16, "Q"),
         )
 
-    def relocations(self, index: int) -> Relocations:
+    def relocations(self, index: int) -> RelocationColumns:
         table = self.data(index)
         row_size = _RELA_SIZE if self.types[index] == SHT_RELA else _REL_SIZE
-        return Relocations(column(table, row_size, 0, "Q"), column(table, row_size, 12, "I"))
+        return RelocationColumns(column(table, row_size, 0, "Q"), column(table, row_size, 12, "I"))
 
     def relocated_symbols(self, index: int) -> list[int]:
         """Only the symbols of `relocations`. This runs for every weak function, so it reads no other column."""
@@ -199,57 +219,11 @@ class Elf:
     @cached_property
     def _second_letters(self) -> bytes:
         """The second letter of each section's name. It quickly rules out the thousands of `.text` and `.rela`."""
-        shifted = self._section_names[1:] + b"\0"
+        return self._letters_of_names(1)
+
+    def _letters_of_names(self, position: int) -> bytes:
+        shifted = self._section_names[position:] + b"\0"
         try:
             return bytes(map(shifted.__getitem__, self._name_offsets))
         except IndexError:
             raise FormatError(CORRUPT_TABLE) from None
-
-
-def host_symbols(elf: Elf) -> HostSymbols:
-    table = elf.symbols(SHT_SYMTAB if elf.type == ET_REL else SHT_DYNSYM)
-    if table is None:
-        return HostSymbols()
-    strong, comdat, undefined, hidden = [], [], [], []
-    # An undefined weak symbol neither defines nor needs anything.
-    weak = list(filter(table.sections.__getitem__, rows_where(table.infos.translate(_IS_WEAK))))
-    for row in rows_where(table.infos.translate(_IS_GLOBAL)):
-        section = table.sections[row]
-        if section == SHN_UNDEF:
-            undefined.append(row)
-            if table.others[row] & _VISIBILITY_MASK == STV_HIDDEN:
-                hidden.append(row)
-        elif section in (SHN_COMMON, SHN_X86_64_LCOMMON):
-            weak.append(row)
-        elif table.bindings[row] == STB_GNU_UNIQUE or (
-            section < len(elf.types) and elf.section_flags[section] & SHF_GROUP
-        ):
-            comdat.append(row)
-        else:
-            strong.append(row)
-    is_data = table.infos.translate(_IS_DATA)
-    return HostSymbols(
-        strong=table.names(strong),
-        weak=table.names(weak),
-        comdat=table.names(comdat),
-        undefined=table.names(undefined),
-        hidden=table.names(hidden),
-        compilation=_source_name(table),
-        needed=_needed_libraries(elf),
-        variables=table.names(list(filter(is_data.__getitem__, strong + comdat))),
-    )
-
-
-def _source_name(table: SymbolTable) -> str:
-    row = table.types.find(STT_FILE)
-    return table.names([row])[0] if row >= 0 else ""
-
-
-def _needed_libraries(elf: Elf) -> list[str]:
-    if elf.type != ET_DYN or not elf.of_type(SHT_DYNAMIC):
-        return []
-    index = elf.of_type(SHT_DYNAMIC)[0]
-    table = elf.data(index)
-    tags, values = column(table, _DYNAMIC_SIZE, 0, "Q"), column(table, _DYNAMIC_SIZE, 8, "Q")
-    offsets = [value for tag, value in zip(tags, values) if tag == DT_NEEDED]
-    return strings_at(text_of(elf.data(elf.links[index])), offsets)

@@ -107,7 +107,22 @@ class HostSymbols(NamedTuple):
     compilation: str = ""  # the name of the compiler's input, which nvcc makes anew each time
     needed: Sequence[str] = ()  # the libraries that a shared library names
     is_intermediate: bool = False  # compiled for link-time optimisation, which may remove any reference
-    variables: Sequence[str] = ()  # those of `strong` and `comdat` that are data, not code
+    variables: Sequence[str] = ()  # the definitions that are data, not code
+    common: Sequence[str] = ()  # those of `weak` that only reserve room, as Fortran's COMMON blocks do
+    not_exported: Sequence[str] = ()  # definitions with hidden visibility
+    protected: Sequence[str] = ()  # definitions that are exported, and yet cannot be replaced
+    thread_local: Sequence[str] = ()  # defined or not
+    versioned: Sequence[str] = ()  # an object's definitions that name a version
+    c_named_sections: Sequence[str] = ()  # for these the linker defines `__start_NAME` and `__stop_NAME`
+    soname: str = ""
+    has_device_code: bool = False  # of a shared library
+    run_path: str = ""  # where a shared library looks for those that it needs
+    machine: int = 0  # ELF's number for the processor
+    intermediate_options: Sequence[str] = ()  # those of GCC's options that it keeps for link-time optimisation
+    has_no_machine_code: bool = False  # compiled for link-time optimisation alone
+    has_top_level_asm: bool = False  # in the code for link-time optimisation
+    has_other_directives: bool = False  # Windows: it adds options to the link, such as /DEFAULTLIB
+    required_settings: Sequence[str] = ()  # Windows: each `KEY=value` on which all objects have to agree
 
 
 class Outline(NamedTuple):

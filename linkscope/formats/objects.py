@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from linkscope.errors import FormatError
-from linkscope.formats import coff, elf, gcc_lto
+from linkscope.formats import coff, elf
 from linkscope.formats.cuda import cubin, fatbin, offload
 from linkscope.formats.facts import ANY_TARGET, Format, HostSymbols, HostUses, Image, Outline
+from linkscope.formats.host import gcc_lto, symbols
 from linkscope.formats.region import Region, text_of
 
 HEAD_SIZE = 1024
@@ -65,16 +66,20 @@ def outline(region: Region) -> Outline:
 
 
 def host_symbols(region: Region) -> HostSymbols:
-    found = format_of(region.head(HEAD_SIZE))
+    head = region.head(HEAD_SIZE)
+    found = format_of(head)
     if found == "intermediate":
         raise FormatError("it was compiled for host link-time optimisation, so only the compiler can read it")
     if found == "coff":
         return coff.Coff(region).host_symbols()
+    if found == "import":
+        return coff.imported_symbols(region)
     if found not in ("elf", "shared"):
         return HostSymbols()
+    if found == "shared" and not elf.is_64_bit(head):  # the linker passes over such a library when it searches
+        return HostSymbols(machine=int.from_bytes(head[_E_MACHINE], "little"))
     host = elf.Elf(region)
-    symbols = elf.host_symbols(host)
-    return gcc_lto.host_symbols(host) if gcc_lto.MARK in symbols.weak else symbols
+    return gcc_lto.with_intermediate_code(symbols.host_symbols(host), host)
 
 
 def lto_code(region: Region, image: Image) -> bytes:

@@ -19,7 +19,7 @@ CORRUPT_TABLE = "one of its tables is corrupt"
 _STRINGS_PER_CHECK = 64
 
 
-def column(table: bytes, row_size: int, offset: int, code: Literal["H", "i", "I", "Q"]) -> memoryview:
+def column(table: bytes, row_size: int, offset: int, code: Literal["H", "i", "I", "q", "Q"]) -> memoryview:
     """The field at `offset` of every row. `code` gives its type, as in `struct`."""
     if len(table) % row_size:
         raise FormatError(CORRUPT_TABLE)

@@ -31,6 +31,7 @@ class InputObject:
         self.unit = unit
         # nvlink knows the device runtime by its path alone.
         self.is_device_runtime = bool(ref.member) and DEVICE_RUNTIME in ref.file_label
+        self.is_shared_library = unit.outline.format == "shared"
 
     def __repr__(self) -> str:
         return f"InputObject({self.ref.label})"
@@ -69,9 +70,12 @@ class InputFiles:
                         yield FoundFile(f"{folder.spelling}/{name}", file, folder.scope)
 
     def for_host(self, given: Input, folders: Sequence[LibraryFolder]) -> FoundFile | None:
-        """The file that the host linker takes for an input."""
+        return next(self.candidates_for_host(given, folders), None)
+
+    def candidates_for_host(self, given: Input, folders: Sequence[LibraryFolder]) -> Iterator[FoundFile]:
+        """The files that the host linker would try for an input, in order."""
         if given.path:
-            return self.by_path(given)
+            return iter([self.by_path(given)] if self.exists(given.path) else [])
         library = given.library
         if library.startswith(":"):
             file_names = [library.removeprefix(":")]
@@ -79,7 +83,7 @@ class InputFiles:
             file_names = [f"lib{library}.a", f"{library}.lib"]
         else:
             file_names = [f"lib{library}.so", f"lib{library}.a", f"{library}.lib"]
-        return next(self.search(file_names, folders), None)
+        return self.search(file_names, folders)
 
     def of_link(self, link: Link) -> Iterator[tuple[Input, FoundFile]]:
         """The file or archive that each input of either line stands for."""
@@ -130,20 +134,20 @@ class InputFiles:
 
     def host_definitions(self, unit: Unit) -> frozenset[str]:
         if unit not in self._host_definitions:
-            symbols = _host_symbols_or_none(unit)
+            symbols = self.host_symbols(unit)
             self._host_definitions[unit] = frozenset((*symbols.strong, *symbols.weak, *symbols.comdat))
         return self._host_definitions[unit]
 
-    def host_variables(self, unit: Unit) -> Sequence[str]:
-        return _host_symbols_or_none(unit).variables
+    def host_symbols(self, unit: Unit) -> HostSymbols:
+        """Empty for an object that cannot be read, which the link itself reports."""
+        try:
+            return unit.host_symbols()
+        except FormatError:
+            return HostSymbols()
 
-
-def _host_symbols_or_none(unit: Unit) -> HostSymbols:
-    """The link itself reports an object that cannot be read."""
-    try:
-        return unit.host_symbols()
-    except FormatError:
-        return HostSymbols()
+    def machine_of(self, file: File) -> int:
+        """ELF's number for the processor, or 0."""
+        return self.host_symbols(file.units[0]).machine if file.units else 0
 
 
 def unit_ids(file: File) -> list[UnitId]:

@@ -37,5 +37,5 @@ class Simulation(NamedTuple):
         for device in self.devices:
             for module in device.mentions(symbol):
                 return module.code.symbols[symbol].kind
-        is_variable = any(symbol in self.files.host_variables(self.unit(ref)) for ref in definers)
+        is_variable = any(symbol in self.files.host_symbols(self.unit(ref)).variables for ref in definers)
         return "global" if is_variable else "function"

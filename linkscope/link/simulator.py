@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from linkscope.errors import FormatError
 from linkscope.formats import names
-from linkscope.formats.facts import HostSymbols, Kind
+from linkscope.formats.facts import Kind
 from linkscope.link import stub
 from linkscope.link.device.all_targets import link_device
 from linkscope.link.device.modules import ModuleCache
@@ -18,6 +18,7 @@ from linkscope.link.host.linker import link_host
 from linkscope.link.host.symbol_index import HostIndex
 from linkscope.link.inputs import InputFiles, InputObject, is_installed
 from linkscope.link.simulation import Simulation
+from linkscope.link.stub import CompiledStub
 from linkscope.model.doubts import RUN_THE_LINK, USE_VERIFY, Doubt
 from linkscope.model.edits import Edit
 from linkscope.model.faults.base import Fault
@@ -59,7 +60,13 @@ class Simulator:
 
     def involves_cuda(self) -> bool:
         """A host link alone is of interest only if it has device code in it."""
-        return bool(self.link.device) or any(_has_device_code(obj.unit) for obj in self.files.own_objects(self.link))
+        if self.link.device or not (host := self.link.host):
+            return True
+        for given in host.inputs:
+            found = self.files.for_host(given, host.folders)
+            if found and not is_installed(given, found) and any(map(_has_device_code, found.file.units)):
+                return True
+        return False
 
     def has_built_input(self) -> bool:
         inputs = self.files.of_link(self.link)
@@ -87,15 +94,14 @@ class Simulator:
             return Simulation(result._replace(faults=(Refused(reason=link.refusal),)), rules, self.files)
 
         simulation = Simulation(result, rules, self.files)
-        stub_symbols: HostSymbols | None = HostSymbols()
+        compiled_stub = CompiledStub()
         if link.device:
-            simulation, stub_symbols = self._with_device_link(simulation, link.device)
+            simulation, compiled_stub = self._with_device_link(simulation, link.device)
         if link.host and not link.device_only:
-            simulation = self._with_host_link(simulation, link.host, stub_symbols)
+            simulation = self._with_host_link(simulation, link.host, compiled_stub)
         return _with_doubts_of_other_offloading(simulation)
 
-    def _with_device_link(self, simulation: Simulation, device: DeviceLink) -> tuple[Simulation, HostSymbols | None]:
-        """Also returns the symbols of the device link's output, if they can be known."""
+    def _with_device_link(self, simulation: Simulation, device: DeviceLink) -> tuple[Simulation, CompiledStub]:
         result, rules = simulation.result, simulation.rules
         linked = link_device(result.plan, device, rules, self.files, self._modules)
         registrations = stub.registrations(linked.registered, rules)
@@ -114,12 +120,14 @@ class Simulator:
             skipped=linked.skipped,
         )
         is_known = linked.read_every_input and device.driver is Driver.NVCC
-        stub_symbols = stub.symbols(registrations) if is_known else None
-        return simulation._replace(result=result, devices=linked.views), stub_symbols
+        compiled_stub = (
+            stub.compile_stub(registrations, device.has_pic_stub) if is_known else CompiledStub(is_known=False)
+        )
+        return simulation._replace(result=result, devices=linked.views), compiled_stub
 
-    def _with_host_link(self, simulation: Simulation, host: HostLink, stub_symbols: HostSymbols | None) -> Simulation:
+    def _with_host_link(self, simulation: Simulation, host: HostLink, compiled_stub: CompiledStub) -> Simulation:
         result = simulation.result
-        linked = link_host(result.plan, host, stub_symbols, self.files, self._host_index)
+        linked = link_host(result.plan, host, compiled_stub, self.files, self._host_index)
         result = result._replace(
             host_objects=tuple(obj.ref for obj in linked.objects),
             has_host_link=True,
@@ -181,11 +189,12 @@ def _with_doubts_of_other_offloading(simulation: Simulation) -> Simulation:
 
 
 def _has_device_code(unit: Unit) -> bool:
-    """A shared library counts if it leaves its registration to whoever links it."""
+    """A shared library also counts if it leaves its registration to whoever links it."""
     if unit.outline.format != "shared":
         return bool(unit.outline.modules or unit.outline.finished or unit.outline.offloaded)
     with suppress(FormatError):
-        return any(name.startswith(names.REGISTRATION) for name in unit.host_symbols().undefined)
+        symbols = unit.host_symbols()
+        return symbols.has_device_code or any(name.startswith(names.REGISTRATION) for name in symbols.undefined)
     return False
 
 

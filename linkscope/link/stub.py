@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from linkscope.errors import FormatError
 from linkscope.formats.facts import HostSymbols
+from linkscope.formats.host.facts import Relocations
 from linkscope.formats.names import FATBIN_WRAPPER, REGISTRATION, is_launch_stub
 from linkscope.link.inputs import InputObject
 from linkscope.model.faults.symbols import RegisteredTwice
@@ -15,6 +16,7 @@ from linkscope.toolchain.releases import Rules
 
 # nvcc wraps each in a temporary object, and registers that. No later host link finds what the stub then refers to.
 _BARE_FORMATS = ("ptx", "cubin", "fatbin")
+_CALLS_TO_REGISTER = ("__cudaRegisterFatBinary", "__cudaRegisterFatBinaryEnd", "__cudaUnregisterFatBinary", "atexit")
 
 
 class Registration(NamedTuple):
@@ -59,10 +61,21 @@ def _would_get_new_ids(one: InputObject, other: InputObject, rewrites: Rewrites)
     return loses_every_strong_symbol and not is_one_compilation
 
 
-def symbols(registered: Sequence[Registration]) -> HostSymbols:
+class CompiledStub(NamedTuple):
+    """The host code in the device link's output."""
+
+    symbols: HostSymbols = HostSymbols()
+    relocations: Relocations = Relocations()
+    is_known: bool = True
+
+
+def compile_stub(registered: Sequence[Registration], is_pic: bool) -> CompiledStub:
     """The stub refers to each module's device code, which pulls every registered member into the host link."""
     module_ids = list(dict.fromkeys(registration.module_id for registration in registered))
-    return HostSymbols(
+    wrappers = [FATBIN_WRAPPER + module_id for module_id in module_ids]
+    runtime_calls = _CALLS_TO_REGISTER if module_ids else ()
+    symbols = HostSymbols(
         strong=[REGISTRATION + module_id for module_id in module_ids],
-        undefined=[FATBIN_WRAPPER + module_id for module_id in module_ids],
+        undefined=[*wrappers, *runtime_calls],
     )
+    return CompiledStub(symbols, Relocations(relative=() if is_pic else wrappers))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from linkscope.formats import names
 from linkscope.logs.clues import Clues
@@ -12,6 +11,7 @@ from linkscope.logs.failed_commands import has_response_file, user_libraries
 from linkscope.logs.messages import LoggedTool
 from linkscope.logs.problems import Complaint, Diagnosis
 from linkscope.model import log_causes
+from linkscope.model.known_libraries import known_library_of
 from linkscope.model.wording import listed
 
 _DEVICE_SYNCHRONIZE = re.compile(r"cuda(?:CDP\d)?DeviceSynchronize")
@@ -20,28 +20,6 @@ _HOST_LIBRARY_CALL = re.compile(r"_ZN?K?St|__cxa_|_Z(?:nw|dl)|(?:cublas|cufft|cu
 _ARCHIVE = re.compile(r"[^\s,=]{1,400}\.a\b")
 _SHARED_LIBRARY = re.compile(r"\.so[.\d]*$")
 _MOST_HOST_LINKER_WORDS = 100
-
-
-class _KnownLibrary(NamedTuple):
-    symbols: str  # a pattern
-    name: str
-    flags: str
-
-
-_KNOWN_LIBRARIES = (
-    _KnownLibrary(r"_*cuda[A-Z]\w+", "the CUDA runtime", "-lcudart"),
-    _KnownLibrary(r"cu[A-Z]\w+", "the CUDA driver", "-lcuda"),
-    _KnownLibrary(r"cublasLt\w+", "cuBLASLt", "-lcublasLt (with static cuBLAS, -lcublasLt_static -lculibos)"),
-    *(
-        _KnownLibrary(rf"{name}[A-Z]\w+", f"the {name} library", f"-l{name}")
-        for name in ("cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn", "nvrtc", "nccl")
-    ),
-    _KnownLibrary(
-        r"dl(?:open|sym|close|error|mopen|vsym)|shm_\w+|clock_gettime|(?:pthread|sem)_\w+",
-        "glibc",
-        "-lrt -lpthread -ldl",
-    ),
-)
 
 
 def diagnose_undefined(complaint: Complaint, clues: Clues) -> Diagnosis:
@@ -113,10 +91,9 @@ def _undefined_host_symbol(complaint: Complaint) -> Diagnosis:
         return Diagnosis.of(complaint, log_causes.LOCAL_KERNEL_STUB)
     if complaint.message.tool is LoggedTool.LOADER:
         return Diagnosis.of(complaint, log_causes.OTHER_LIBRARY_LOADED)
-    for library in _KNOWN_LIBRARIES:
-        if re.fullmatch(library.symbols, symbol):
-            cause = log_causes.KNOWN_LIBRARY_NOT_LINKED
-            return Diagnosis.of(complaint, cause, library=library.name, file=library.flags)
+    if library := known_library_of(symbol):
+        cause = log_causes.KNOWN_LIBRARY_NOT_LINKED
+        return Diagnosis.of(complaint, cause, library=library.title, file=library.advised_flags)
     return Diagnosis.of(complaint, log_causes.LIBRARY_NOT_LINKED, file="that object or library")
 
 

@@ -115,8 +115,12 @@ EDITED_AWAY = Cause(
 )
 LIBRARY_NOT_ON_LINE = Cause(
     "library-not-on-line",
-    why="It is defined in {definer}, which is in the build but not on this link line.",
+    why="It is defined in {definer}, which is not on this link line.",
     advice="Add {file} to the link.",
+)
+LIBRARY_NOT_AT_HAND = LIBRARY_NOT_ON_LINE._replace(
+    why="By its name, it belongs to {library}. No library on this link line, or in its folders, defines it.",
+    is_guess=True,
 )
 HOST_LINK_ONLY = Cause(
     "host-link-only",
@@ -169,6 +173,34 @@ LIBRARY_ORDER = Cause(
     why="It is defined in {definer}, "
     "but the host linker searches an archive only for what is undefined when it gets there.",
     advice="Move {file} after its users.",
+)
+NOT_FOUND = Cause(
+    "not-found",
+    headline="the host linker cannot find {remark}",
+    why="It is in none of the folders that `-L`, `LIBRARY_PATH` and the compiler name.",
+    advice="Check its spelling, and name its folder with `-L`. For a CUDA library, that is the toolkit's `lib64`.",
+)
+AS_NEEDED_ORDER = Cause(
+    "as-needed-order",
+    why="It is defined in {definer}, "
+    "but under `--as-needed` GNU ld leaves out a shared library that nothing needs yet.",
+    advice="Move {file} after its users.",
+)
+ONLY_NEEDED_BY_LIBRARY = Cause(
+    "dso-missing-from-line",
+    why="It is defined in {definer}, which is in the link only because another shared library needs it. "
+    "GNU ld then says `DSO missing from command line`.",
+    advice="Name {file} on the line, after its users.",
+)
+NEEDED_LIBRARY_NOT_FOUND = Cause(
+    "needed-library-not-found",
+    why="The shared library that uses it needs {remark}, which GNU ld cannot find. `-L` does not count for that.",
+    advice="Name its folder with `-Wl,-rpath-link,FOLDER`, or put the library on the line.",
+)
+OTHER_VERSION = Cause(
+    "symbol-version",
+    why="It is needed in the version {remark}, which no library of the link offers.",
+    advice="Link the release of the library that its user was built with, or a newer one.",
 )
 LOCAL_KERNEL_STUB = Cause(
     "local-kernel-stub",

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from linkscope.model.faults.base import Stage
 from linkscope.model.targets import Target
 from linkscope.model.value import Value
+from linkscope.model.wording import listed
 
 RUN_THE_LINK = "Run the real link to settle it."
 USE_VERIFY = "Use --verify."
@@ -23,12 +26,28 @@ class NotBuilt(Doubt):
     """An input of a discovered link that does not exist yet."""
 
 
+class NotAtHand(Doubt):
+    """Libraries of the host link are not on this machine, or it is not known which they are."""
+
+
 class MayBeInlinedAway(Doubt):
     """After `inline`, the optimiser decides whether a copy of the function is left."""
 
 
 def not_built(label: str, stage: Stage = "nvlink") -> Doubt:
     return NotBuilt(reason=f"{label} is not built yet", remedy="Build it, then look again.", label=label, stage=stage)
+
+
+def not_at_hand(libraries: Sequence[str]) -> Doubt:
+    reason = "the host compiler's own libraries are not at hand"
+    if libraries:
+        reason = f"{listed(libraries)} of the host link could not be found on this machine"
+    remedy = "Look at it where it is built, or use --device-only."
+    return NotAtHand(reason=reason, remedy=remedy, stage="host")
+
+
+def host_doubt(reason: str, symbol: str = "") -> Doubt:
+    return Doubt(reason=reason, remedy=RUN_THE_LINK, symbol=symbol, stage="host")
 
 
 def unreadable(label: str, error: str, stage: Stage = "nvlink") -> Doubt:

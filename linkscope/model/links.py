@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
 
+from linkscope.model.host_options import HostOptions, OutputKind, Unseen
 from linkscope.model.outcomes import RealOutcome
 
 
@@ -26,6 +27,8 @@ class Input(NamedTuple):
     group: int = 0  # host link: which --start-group it is in, from 1
     whole: bool = False  # host link: under --whole-archive
     static: bool = False  # host link: under -Bstatic
+    as_needed: bool | None = None  # host link: under --as-needed; None leaves it to the compiler's default
+    lazy: int = 0  # host link: which --start-lib it follows, from 1. It is then like a member of an archive
 
     @property
     def key(self) -> str:
@@ -92,20 +95,30 @@ class DeviceLink(NamedTuple):
     output: str = ""  # absolute; empty when it is a temporary file
     command: tuple[str, ...] = ()  # with response files expanded
     stub_error: str = ""  # why nvcc could not compile the registration stub, whatever nvlink does
+    has_pic_stub: bool = True  # whether the registration stub is compiled with -fPIC
 
 
 class HostLink(NamedTuple):
+    """What the host linker is given. Edits change only `inputs`: the compiler adds `before` and `after` by itself."""
+
     inputs: tuple[Input, ...]
     folders: tuple[LibraryFolder, ...] = ()
-    shared: bool = False
-    no_undefined: bool = False
-    allow_duplicates: bool = False
-    any_order: bool = False  # lld, mold and MSVC also search the archives that came before
-    wanted: tuple[str, ...] = ()  # -u
+    options: HostOptions = HostOptions()
     output: str = ""
     command: tuple[str, ...] = ()
-    allow_undefined: bool = False  # -r, --unresolved-symbols=ignore-all and their kin
-    drops_unused: bool = False  # --gc-sections: a reference from unused code is no error
+    before: tuple[Input, ...] = ()  # the start files
+    after: tuple[Input, ...] = ()  # the compiler's libraries, and libc
+    # Where GNU ld looks for the libraries that shared libraries need. Their own run paths come before the SYSTEM ones.
+    loader_folders: tuple[LibraryFolder, ...] = ()
+    unseen: Unseen = Unseen.NOTHING
+    is_at_hand: bool = True  # whether a library that we do not find is missing for the real link too
+    knows_defaults: bool = True  # whether we know if the compiler passes -pie and --as-needed
+    refusal: str = ""  # why the compiler would reject the line
+    doubts: tuple[str, ...] = ()  # parts of the line that were not understood
+
+    @property
+    def shared(self) -> bool:
+        return self.options.output_kind is OutputKind.SHARED
 
 
 class Toolkit(NamedTuple):

@@ -196,8 +196,9 @@ CANNOT_OPEN = _likely(
     "The file does not exist, is no object or archive, or is a member of a thin archive, which nvlink cannot read.",
 )
 NOT_FOUND = _likely(
-    Cause("not-found", advice="Fix any earlier failure first. For a CUDA library, add the toolkit's `lib64` with -L."),
+    causes.NOT_FOUND._replace(headline=""),
     "The library is in none of the link's folders, or an earlier step failed to make the file.",
+    "Fix any earlier failure first.",
 )
 EMPTY_ARCHIVE_REFUSED = _likely(
     Cause("empty-archive", advice="Use a newer CUDA toolkit, or keep that library off the device link."),

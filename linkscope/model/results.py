@@ -7,7 +7,7 @@ from collections.abc import Set as AbstractSet
 from enum import Enum
 from typing import Literal, NamedTuple
 
-from linkscope.model.doubts import Doubt
+from linkscope.model.doubts import Doubt, NotAtHand
 from linkscope.model.edits import Edit
 from linkscope.model.faults.base import Fault, Stage
 from linkscope.model.links import Link, Toolkit
@@ -126,6 +126,12 @@ class Result(NamedTuple):
     @property
     def only_host_is_unknown(self) -> bool:
         return self.verdict is Verdict.UNKNOWN and self.device_verdict is Verdict.LINKS
+
+    @property
+    def is_mended(self) -> bool:
+        """Whether it links, as far as can be told without the host's own libraries."""
+        doubts = [doubt for doubt in self.doubts if not isinstance(doubt, NotAtHand)]
+        return Verdict.of(self.faults, doubts) is Verdict.LINKS
 
     @property
     def verdicts(self) -> dict[str, Verdict]:

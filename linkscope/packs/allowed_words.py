@@ -59,7 +59,7 @@ _VALUES = {
     "--unresolved-symbols": r"ignore-all|report-all|ignore-in-object-files|ignore-in-shared-libs",
 }
 _VALUE_PATTERNS = {option: re.compile(pattern) for options, pattern in _VALUES.items() for option in options.split()}
-# That they are on the line changes what the simulator can be sure of. Their values do not.
+# A reader should see that these were on the line.
 _VALUE_HIDDEN = frozenset(
     "-e --entry --defsym --wrap -wrap -T --script -R --just-symbols -specs --register-link-binaries".split()
 )
@@ -90,8 +90,6 @@ _MSVC_SWITCH = re.compile(
 )
 _MSVC_OPTIONS = {"out": "-o", "libpath": "-L", "include": "-u"}
 
-_SYSTEM_COMPILER = "/usr/bin/cc"  # the simulator tells it from Cray's `cc` by its folder
-
 
 class LinkNames(NamedTuple):
     """What a command may name. Each mapping leads from the command's spelling to the pack's."""
@@ -106,23 +104,19 @@ def allowed_command(command: Sequence[str], names: LinkNames) -> tuple[str, ...]
     if not command:
         return ()
     program, *arguments = command
-    if program != _SYSTEM_COMPILER:
-        program = file_name(program)
-    mentions_mpi = any("mpi" in word for word in command)
-    return (program, *_WordFilter(names, mentions_mpi).filter(arguments))
+    return (file_name(program), *_WordFilter(names).filter(arguments))
 
 
 def is_allowed_option(word: str) -> bool:
     """Whether the word is on the lists, with its value if it has one."""
-    return _WordFilter(LinkNames({}, {}, {}, frozenset()), mentions_mpi=False).filter([word]) == [word]
+    return _WordFilter(LinkNames({}, {}, {}, frozenset())).filter([word]) == [word]
 
 
 class _WordFilter:
     """Reads from left to right. An option's value may come forwarded apart from it, as in `-Wl,-z -Wl,defs`."""
 
-    def __init__(self, names: LinkNames, mentions_mpi: bool) -> None:
+    def __init__(self, names: LinkNames) -> None:
         self._names = names
-        self._mentions_mpi = mentions_mpi
         self._awaiting_value = ""  # the option that the next word belongs to
 
     def filter(self, words: Sequence[str]) -> list[str]:
@@ -192,7 +186,7 @@ class _WordFilter:
         if option in _VALUE_PATTERNS:
             return value if _VALUE_PATTERNS[option].fullmatch(value) else None
         if option in _HOST_COMPILER_OPTIONS:
-            return self._host_compiler(value)
+            return file_name(value) if tool_named(value) else HIDDEN
         if option in _OUTPUT_OPTIONS:
             return self._names.outputs.get(file_name(value).lower())
         # nvcc takes a comma list for the other options.
@@ -209,10 +203,3 @@ class _WordFilter:
         if option in _SYMBOL_OPTIONS and name in self._names.symbols:
             return name
         return None
-
-    def _host_compiler(self, path: str) -> str:
-        """On a line with -ccbin, the simulator takes `mpi` in any word for the sign of an MPI wrapper."""
-        name = file_name(path) if tool_named(path) else HIDDEN
-        if self._mentions_mpi and "mpi" not in name:
-            return f"mpi/{name}"
-        return name

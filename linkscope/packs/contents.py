@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from linkscope.builds.paths import is_within
 from linkscope.errors import FormatError
 from linkscope.formats.facts import Image
 from linkscope.link.device.view import choose_image
-from linkscope.link.host.view import SYSTEM_LIBRARIES
+from linkscope.link.host.view import HostView
 from linkscope.link.inputs import FoundFile, InputFiles, is_installed
 from linkscope.link.runtime_libraries import DEVICE_RUNTIME
+from linkscope.link.simulation import Simulation
 from linkscope.model.faults.symbols import UndefinedReference
 from linkscope.model.links import Input, LibraryFolder, Link, Role, Scope
 from linkscope.model.results import Result
@@ -35,6 +39,11 @@ class PackContents(NamedTuple):
     held: dict[str, File]  # by path
     described: dict[str, File]
     library_folders: list[LibraryFolder]
+    # Of the host link:
+    implicit: set[str]  # the described files that only the compiler names
+    scripts: dict[str, Sequence[Input]]  # what each linker script names
+    loaded: Counter[Unit]  # how often each object enters it, at most
+    loader_folders: list[LibraryFolder]  # where the libraries that shared libraries need were found
 
 
 class _SymbolNames(NamedTuple):
@@ -44,15 +53,28 @@ class _SymbolNames(NamedTuple):
     needed: set[str]
 
 
-def choose_contents(results: Sequence[Result], files: InputFiles) -> PackContents:
-    """`results` are the states of the link that the pack has to reproduce: before any edit, and after each."""
+def choose_contents(states: Sequence[Simulation], files: InputFiles) -> PackContents:
+    """`states` are those of the link that the pack has to reproduce: before any edit, and after each."""
+    results = [state.result for state in states]
+    hosts = [state.host for state in states if state.host]
     chooser = _FileChooser(results, files)
+    for host in hosts:
+        chooser.describe_scripts(host)
     for result in results:
         chooser.take_inputs(result.link)
     chooser.take_products_that_could_help()
-    if any(result.link.host for result in results):
-        chooser.describe_system_libraries()
-    return PackContents(chooser.held, chooser.described, chooser.folders)
+    for host in hosts:
+        chooser.take_host_files(host)
+    needed_folders = dict.fromkeys(os.path.dirname(file.path) for host in hosts for file in host.needed_libraries)
+    return PackContents(
+        chooser.held,
+        chooser.described,
+        chooser.folders,
+        implicit=chooser.implicit,
+        scripts={script.file.path: script.inputs for host in hosts for script in host.scripts},
+        loaded=reduce(or_, (Counter(host.loaded_units) for host in hosts), Counter()),
+        loader_folders=[LibraryFolder(folder, folder, Scope.SYSTEM) for folder in needed_folders],
+    )
 
 
 def units_of(files: Iterable[File]) -> Iterator[Unit]:
@@ -74,6 +96,7 @@ class _FileChooser:
     def __init__(self, results: Sequence[Result], files: InputFiles) -> None:
         self.held: dict[str, File] = {}
         self.described: dict[str, File] = {}
+        self.implicit: set[str] = set()
         lines = [line for result in results for line in result.link.lines]
         self.folders = list(dict.fromkeys(folder for line in lines for folder in line.folders))
         self._results = results
@@ -108,10 +131,19 @@ class _FileChooser:
                 self._take_path(path)
                 lacking |= candidates.pop(path).needed - defined
 
-    def describe_system_libraries(self) -> None:
-        folders = [folder for folder in self.folders if folder.scope is Scope.SYSTEM]
-        for found in self._files.search(SYSTEM_LIBRARIES, folders):
-            self.described[found.file.path] = found.file
+    def describe_scripts(self, host: HostView) -> None:
+        """Their text names folders."""
+        self.described.update({script.file.path: script.file for script in host.scripts})
+
+    def take_host_files(self, host: HostView) -> None:
+        """Those that the compiler, linker scripts and shared libraries bring in."""
+        for given, found, is_implicit in host.files:
+            if not is_implicit:
+                self._take(given, found)
+            elif found.file.path not in self.held and found.file.path not in self.described:
+                self.described[found.file.path] = found.file
+                self.implicit.add(found.file.path)
+        self.described.update({file.path: file for file in host.needed_libraries})
 
     def _take(self, given: Input, found: FoundFile) -> None:
         file = found.file

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from linkscope.builds.paths import file_name
-from linkscope.formats.facts import DeviceCode, DeviceDetail, HostSymbols, HostUses, Image, Outline, Symbol
+from linkscope.formats.facts import DeviceCode, DeviceDetail, HostUses, Image, Outline, Symbol
 from linkscope.model.targets import Target
 from linkscope.packs import schema
 
@@ -45,28 +44,6 @@ def _pack_host_uses(uses: HostUses) -> schema.PackedHostUses:
 
 def _unpack_host_uses(packed: schema.PackedHostUses) -> HostUses:
     return HostUses(kernels=packed.kernels, variables=packed.variables, constants=packed.constants)
-
-
-def pack_host_symbols(symbols: HostSymbols, matters: Callable[[str], bool]) -> schema.PackedHostSymbols:
-    return schema.PackedHostSymbols(
-        strong=tuple(filter(matters, symbols.strong)),
-        weak=tuple(filter(matters, symbols.weak)),
-        comdat=tuple(filter(matters, symbols.comdat)),
-        undefined=tuple(filter(matters, symbols.undefined)),
-        hidden=tuple(symbols.hidden),
-        needed=tuple(map(file_name, symbols.needed)),  # a library without a soname is named by its path
-    )
-
-
-def unpack_host_symbols(packed: schema.PackedHostSymbols) -> HostSymbols:
-    return HostSymbols(
-        strong=packed.strong,
-        weak=packed.weak,
-        comdat=packed.comdat,
-        undefined=packed.undefined,
-        hidden=packed.hidden,
-        needed=packed.needed,
-    )
 
 
 def pack_image_facts(image: Image, code: DeviceCode, detail: DeviceDetail) -> schema.PackedImageFacts:

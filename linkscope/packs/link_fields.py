@@ -19,6 +19,7 @@ from linkscope.model.links import (
     Toolkit,
 )
 from linkscope.packs import schema
+from linkscope.packs.host_fields import UNSEEN_BY_WORD, UNSEEN_WORDS, pack_host_options, unpack_host_options
 
 Locate = Callable[[str], str]  # from a path in the pack to where it is unpacked
 
@@ -95,6 +96,7 @@ def _pack_device_link(device: DeviceLink) -> schema.PackedDeviceLink:
         output=device.output,
         command=tuple(device.command),
         stub_error=device.stub_error,
+        has_pic_stub=device.has_pic_stub,
     )
 
 
@@ -108,6 +110,7 @@ def _unpack_device_link(packed: schema.PackedDeviceLink, locate: Locate) -> Devi
         stub_error=packed.stub_error,
         output=locate_if_given(packed.output, locate),
         command=packed.command,
+        has_pic_stub=packed.has_pic_stub,
     )
 
 
@@ -115,15 +118,17 @@ def _pack_host_link(host: HostLink) -> schema.PackedHostLink:
     return schema.PackedHostLink(
         inputs=tuple(map(_pack_input, host.inputs)),
         folders=tuple(map(_pack_folder, host.folders)),
-        shared=host.shared,
-        no_undefined=host.no_undefined,
-        allow_duplicates=host.allow_duplicates,
-        any_order=host.any_order,
-        wanted=tuple(host.wanted),
+        options=pack_host_options(host.options),
         output=host.output,
         command=tuple(host.command),
-        allow_undefined=host.allow_undefined,
-        drops_unused=host.drops_unused,
+        before=tuple(map(_pack_input, host.before)),
+        after=tuple(map(_pack_input, host.after)),
+        loader_folders=tuple(map(_pack_folder, host.loader_folders)),
+        unseen=UNSEEN_WORDS[host.unseen],
+        is_at_hand=host.is_at_hand,
+        knows_defaults=host.knows_defaults,
+        refusal=host.refusal,
+        doubts=tuple(host.doubts),
     )
 
 
@@ -131,15 +136,17 @@ def _unpack_host_link(packed: schema.PackedHostLink, locate: Locate) -> HostLink
     return HostLink(
         inputs=tuple(_unpack_input(given, locate) for given in packed.inputs),
         folders=tuple(_unpack_folder(folder, locate) for folder in packed.folders),
-        shared=packed.shared,
-        no_undefined=packed.no_undefined,
-        allow_duplicates=packed.allow_duplicates,
-        any_order=packed.any_order,
-        wanted=packed.wanted,
+        options=unpack_host_options(packed.options),
         output=locate_if_given(packed.output, locate),
         command=packed.command,
-        allow_undefined=packed.allow_undefined,
-        drops_unused=packed.drops_unused,
+        before=tuple(_unpack_input(given, locate) for given in packed.before),
+        after=tuple(_unpack_input(given, locate) for given in packed.after),
+        loader_folders=tuple(_unpack_folder(folder, locate) for folder in packed.loader_folders),
+        unseen=UNSEEN_BY_WORD[packed.unseen],
+        is_at_hand=packed.is_at_hand,
+        knows_defaults=packed.knows_defaults,
+        refusal=packed.refusal,
+        doubts=packed.doubts,
     )
 
 
@@ -151,6 +158,8 @@ def _pack_input(given: Input) -> schema.PackedInput:
         group=given.group,
         whole=given.whole,
         static=given.static,
+        as_needed=given.as_needed,
+        lazy=given.lazy,
     )
 
 
@@ -162,6 +171,8 @@ def _unpack_input(packed: schema.PackedInput, locate: Locate) -> Input:
         group=packed.group,
         whole=packed.whole,
         static=packed.static,
+        as_needed=packed.as_needed,
+        lazy=packed.lazy,
     )
 
 

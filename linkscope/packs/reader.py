@@ -96,7 +96,7 @@ def _add_stand_ins(store: Store, files: Sequence[PackedFile], locate: Locate) ->
     for file in files:
         if facts := described.get(file.same_as or file.path):
             path = locate(file.path)
-            store.stand_ins[path] = stand_in_file(path, Stamp.of(os.stat(path)), facts)
+            store.stand_ins[path] = stand_in_file(path, Stamp.of(os.stat(path)), facts, locate)
 
 
 def _without_lto_library(link: Link, toolkit: str) -> Link:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 
 from linkscope.builds.paths import file_name
+from linkscope.model.host_options import HostOptions
 from linkscope.model.links import DeviceLink, HostLink, Input, LibraryFolder, Link, Records, Toolkit
 from linkscope.packs.allowed_text import allowed_text
 from linkscope.packs.allowed_words import HIDDEN, LinkNames, allowed_command
@@ -47,6 +49,25 @@ def _redact_host_link(host: HostLink, paths: PathMap, names: LinkNames) -> HostL
         folders=tuple(_redact_folder(folder, paths) for folder in host.folders),
         output=paths.file(host.output),
         command=allowed_command(host.command, names),
+        before=tuple(_redact_input(given, paths) for given in host.before),
+        after=tuple(_redact_input(given, paths) for given in host.after),
+        loader_folders=tuple(_redact_folder(folder, paths) for folder in host.loader_folders),
+        refusal=allowed_text(host.refusal),
+        doubts=tuple(map(allowed_text, host.doubts)),
+    )
+
+
+def redact_symbol_options(options: HostOptions, known_symbols: Collection[str]) -> HostOptions:
+    """A word that no object knows as a symbol may be anything, as in `--defsym key=value`."""
+
+    def is_known(name: str) -> bool:
+        return name == "main" or any(prefix + name in known_symbols for prefix in ("", "__wrap_", "__real_"))
+
+    return options._replace(
+        entry=options.entry if is_known(options.entry) else "",
+        required=tuple(name if is_known(name) else HIDDEN for name in options.required if name not in options.defined),
+        defined=tuple(filter(is_known, options.defined)),
+        wrapped=tuple(filter(is_known, options.wrapped)),
     )
 
 
@@ -75,7 +96,7 @@ def _link_names(link: Link, paths: PathMap) -> LinkNames:
     if link.device:
         symbols += [*link.device.options.kernels_used, *link.device.options.variables_used]
     if link.host:
-        symbols += link.host.wanted
+        symbols += [*link.host.options.wanted, *link.host.options.required]
     return LinkNames(inputs, folders, outputs, frozenset(symbols))
 
 

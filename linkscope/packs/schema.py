@@ -1,4 +1,4 @@
-"""Version 1 of the pack format: `manifest.json` and `lesson.json`, field by field. docs/packs.md describes it.
+"""Version 2 of the pack format: `manifest.json` and `lesson.json`, field by field. docs/packs.md describes it.
 
 These names, words and defaults are the format, so they never follow a renaming in the rest of the code. A field at its
 default is left out, which lets a later release add fields and still read earlier packs. An unknown field is refused,
@@ -14,12 +14,15 @@ import msgspec
 
 from linkscope.errors import LinkScopeError
 
-VERSION = 1
+VERSION = 2
 
 PackedRole = Literal["user", "driver", "device_output", "source"]
 PackedScope = Literal["line", "toolkit", "environment", "system"]
 PackedDriver = Literal["nvcc", "nvlink", "clang", "nvhpc"]
 PackedStanding = Literal["pasted", "discovered", "guessed"]
+PackedLinker = Literal["bfd", "gold", "lld", "mold", "msvc"]
+PackedOutputKind = Literal["program", "pie", "shared", "relocatable"]
+PackedUnseen = Literal["nothing", "c_support", "anything"]
 Nanoseconds = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 Words = tuple[str, ...]
 
@@ -42,6 +45,8 @@ class PackedInput(_Strict, frozen=True):
     group: int = 0
     whole: bool = False
     static: bool = False
+    as_needed: Optional[bool] = None
+    lazy: int = 0
 
 
 class PackedFolder(_Strict, frozen=True):
@@ -78,20 +83,50 @@ class PackedDeviceLink(_Strict, frozen=True):
     stub_error: str = ""
     output: str = ""
     command: Words = ()
+    has_pic_stub: bool = True
+
+
+class PackedHostOptions(_Strict, frozen=True):
+    linker: PackedLinker = "bfd"
+    linker_release: int = 0
+    output_kind: PackedOutputKind = "program"
+    as_needed: bool = False
+    checks_objects: bool = True
+    checks_libraries: bool = True
+    only_warns: bool = False
+    allows_duplicates: bool = False
+    allows_text_relocations: bool = True
+    copies_needed_libraries: bool = False
+    collects_garbage: bool = False
+    exports_all: bool = False
+    binds_functions: bool = False
+    binds_variables: bool = False
+    has_lto_plugin: bool = False
+    entry: str = "_start"
+    wanted: Words = ()
+    required: Words = ()
+    defined: Words = ()
+    wrapped: Words = ()
+    unexported_archives: Words = ()
+    versions: Words = ()
+    exported: Words = ()
+    local: Words = ()
 
 
 class PackedHostLink(_Strict, frozen=True):
     inputs: tuple[PackedInput, ...]
     folders: tuple[PackedFolder, ...] = ()
-    shared: bool = False
-    no_undefined: bool = False
-    allow_duplicates: bool = False
-    any_order: bool = False
-    wanted: Words = ()
+    options: PackedHostOptions = PackedHostOptions()
     output: str = ""
     command: Words = ()
-    allow_undefined: bool = False
-    drops_unused: bool = False
+    before: tuple[PackedInput, ...] = ()
+    after: tuple[PackedInput, ...] = ()
+    loader_folders: tuple[PackedFolder, ...] = ()
+    unseen: PackedUnseen = "nothing"
+    is_at_hand: bool = True
+    knows_defaults: bool = True
+    refusal: str = ""
+    doubts: Words = ()
 
 
 class PackedToolkit(_Strict, frozen=True):
@@ -188,6 +223,34 @@ class PackedHostSymbols(_Strict, frozen=True):
     undefined: Words = ()
     hidden: Words = ()
     needed: Words = ()
+    variables: Words = ()
+    common: Words = ()
+    not_exported: Words = ()
+    protected: Words = ()
+    thread_local: Words = ()
+    c_named_sections: Words = ()
+    soname: str = ""
+    machine: int = 0
+    required_settings: Words = ()
+    has_other_directives: bool = False
+
+
+class PackedRelocations(_Strict, frozen=True):
+    absolute: Words = ()
+    relative: Words = ()
+    in_read_only_data: Words = ()
+    thread_local: Words = ()
+    in_small_got: Words = ()
+    size: int = 0
+    bss_size: int = 0
+    furthest_in_bss: int = -1
+
+
+class PackedScriptInput(_Strict, frozen=True):
+    name: str
+    path: str = ""  # if it was found, other than by -l
+    group: int = 0
+    as_needed: bool = False
 
 
 class PackedUnitFacts(_Strict, frozen=True):
@@ -196,6 +259,8 @@ class PackedUnitFacts(_Strict, frozen=True):
     error: str = ""
     host: PackedHostSymbols = PackedHostSymbols()
     images: tuple[PackedImageFacts, ...] = ()
+    relocations: PackedRelocations = PackedRelocations()
+    script: tuple[PackedScriptInput, ...] = ()  # of a linker script
 
 
 class PackedFileFacts(_Strict, frozen=True):

@@ -10,13 +10,14 @@ from collections.abc import Iterable, Sequence
 from linkscope.builds.paths import is_within
 from linkscope.cleanup import temporary_folder
 from linkscope.errors import LinkScopeError
+from linkscope.link.inputs import InputFiles
 from linkscope.link.simulator import Simulator
 from linkscope.model.edits import Add, Edit
 from linkscope.model.faults.lto import NoLtoLibrary
 from linkscope.model.links import LibraryFolder, Link, Scope
-from linkscope.model.results import Result, Verdict
+from linkscope.model.results import Result
 from linkscope.packs import schema
-from linkscope.packs.contents import PackContents, choose_contents
+from linkscope.packs.contents import PackContents, choose_contents, units_of
 from linkscope.packs.destination import cannot_write, check_destination
 from linkscope.packs.file_entries import FileEntries, refuse_changed
 from linkscope.packs.lesson import Lesson, packs_named_by
@@ -24,7 +25,7 @@ from linkscope.packs.link_fields import pack_link
 from linkscope.packs.path_map import PathMap
 from linkscope.packs.reader import open_pack, unpack
 from linkscope.packs.records import pack_records
-from linkscope.packs.redaction import redact_edit_argument, redact_link
+from linkscope.packs.redaction import redact_edit_argument, redact_link, redact_symbol_options
 from linkscope.packs.summaries import LibrarySummaries
 from linkscope.packs.zip_file import LESSON, MANIFEST, lesson_entry
 from linkscope.store.small_files import read_bytes
@@ -44,8 +45,9 @@ def write_pack(
     if lesson and edits:
         raise LinkScopeError(f"a lesson's starting edits belong under 'edits' in {lesson}, not in flags")
     simulator = Simulator(link, store, this_machine())
-    results = [simulator.simulate(edits[:count]) for count in range(len(edits) + 1)]
-    contents = choose_contents(results, simulator.files)
+    states = [simulator.simulate_with_views(edits[:count]) for count in range(len(edits) + 1)]
+    results = [state.result for state in states]
+    contents = choose_contents(states, simulator.files)
     source_files = [store.file(source) for source in _shareable(sources, contents.library_folders)]
     files = [*contents.held.values(), *contents.described.values(), *source_files]
     lesson_packs = packs_named_by(lesson)
@@ -57,7 +59,7 @@ def write_pack(
         with temporary_folder(".linkscope-", os.path.dirname(destination)) as folder:
             draft = os.path.join(folder, "draft.zip")
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-                _write_build(archive, results, contents, source_files, store)
+                _write_build(archive, results, contents, source_files, simulator.files)
                 if lesson:
                     _write_lesson(archive, lesson, lesson_packs)
             refuse_changed(files)
@@ -82,13 +84,20 @@ def _shareable(sources: Iterable[str], library_folders: Sequence[LibraryFolder])
 
 
 def _write_build(
-    archive: zipfile.ZipFile, results: Sequence[Result], contents: PackContents, sources: Sequence[File], store: Store
+    archive: zipfile.ZipFile,
+    results: Sequence[Result],
+    contents: PackContents,
+    sources: Sequence[File],
+    files: InputFiles,
 ) -> None:
     link = results[0].link
-    paths = PathMap.of(link, contents.library_folders)
+    if link.host:
+        options = redact_symbol_options(link.host.options, _host_names_in(contents, files))
+        link = link._replace(host=link.host._replace(options=options, loader_folders=tuple(contents.loader_folders)))
+    paths = PathMap.of(link, [*contents.library_folders, *contents.loader_folders])
     archive.writestr("README.txt", _README.format(and_sources=", and source files" if sources else ""))
     entries = FileEntries(archive, paths)
-    summaries = LibrarySummaries(contents, results)
+    summaries = LibrarySummaries(contents, results, files, paths)
     for file in contents.held.values():
         if file.path not in contents.described:
             entries.add(file)
@@ -96,7 +105,9 @@ def _write_build(
         entries.add(file, summaries.of(file))
     for file in sources:
         entries.add(file)
-    existing = [folder.path for folder in contents.library_folders if store.listing(folder.path) is not None]
+    existing = [folder.path for folder in contents.library_folders if files.is_folder(folder.path)]
+    if link.host and link.host.output and files.is_folder(os.path.dirname(link.host.output)):
+        existing.append(os.path.dirname(link.host.output))
     manifest = schema.PackManifest(
         linkscope_pack=schema.VERSION,
         link=pack_link(redact_link(link, paths)),
@@ -107,6 +118,13 @@ def _write_build(
         toolkit_lacks_lto=any(isinstance(fault, NoLtoLibrary) for result in results for fault in result.faults),
     )
     archive.writestr(MANIFEST, schema.encode(manifest))
+
+
+def _host_names_in(contents: PackContents, files: InputFiles) -> set[str]:
+    names: set[str] = set()
+    for unit in units_of((*contents.held.values(), *contents.described.values())):
+        names.update(files.host_definitions(unit), files.host_symbols(unit).undefined)
+    return names
 
 
 def _pack_edit(before: Result, after: Result, paths: PathMap) -> str:
@@ -146,7 +164,10 @@ def _check_draft(draft: str, results: Sequence[Result], folder: str) -> None:
 
 def _has_same_outcome(packed: Result, original: Result) -> bool:
     def faults(result: Result) -> Counter[object]:
-        return Counter((fault.kind, fault.symbol, fault.stage, fault.target) for fault in result.faults)
+        # A symbol that only the line names is hidden in a pack.
+        return Counter(
+            (fault.kind, fault.symbol if fault.objects else "", fault.stage, fault.target) for fault in result.faults
+        )
 
     return packed.verdicts == original.verdicts and faults(packed) == faults(original)
 
@@ -155,7 +176,7 @@ def _check_lesson(lesson: Lesson, own_build: Simulator) -> None:
     def links(pack: str, edits: Sequence[Edit]) -> bool:
         store = Store()
         simulator = Simulator(open_pack(pack, store).link, store, this_machine()) if pack else own_build
-        return simulator.simulate(edits).verdict is Verdict.LINKS
+        return simulator.simulate(edits).is_mended
 
     for number, step in enumerate(lesson.steps, 1):
         if step.solution and not links(step.pack, (*step.edits, *step.solution)):

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from urllib.parse import quote
 
 from linkscope.errors import LinkScopeError
-from linkscope.packs import schema
+from linkscope.packs import schema, version_1
 from linkscope.packs.schema import SchemaError
 from linkscope.store.small_files import MEBIBYTE
 
@@ -66,7 +66,7 @@ class PackZip:
             raise LinkScopeError(
                 f"{self.path}: a pack of format {version}, and this LinkScope reads up to {schema.VERSION}. Upgrade."
             )
-        manifest = schema.validate(data, schema.PackManifest)
+        manifest = schema.validate(version_1.upgraded(data) if version == 1 else data, schema.PackManifest)
         if len(manifest.files) + len(manifest.folders) > MOST_FILES:
             raise LinkScopeError(f"{self.path}: holds more than the limit of {MOST_FILES} files")
         return manifest

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from linkscope.cleanup import signals_postponed
 from linkscope.errors import LinkScopeError
 from linkscope.formats.names import printable
-from linkscope.toolchain import installations
+from linkscope.toolchain import installations, programs
 from linkscope.toolchain.installations import Installation
 
 _POLL_SECONDS = 0.05
@@ -48,7 +48,7 @@ def find_nvlink(installation: Installation) -> str:
     """nvcc may be a script. Its library folders, spelled `BIN/../lib`, show where the real programs are."""
     homes = [folder.partition("/../")[0] for folder in installation.folders]
     homes.append(os.path.dirname(os.path.realpath(installation.toolkit.nvcc)))
-    if not (nvlink := installations.on_path("nvlink", os.pathsep.join(homes))):
+    if not (nvlink := programs.on_path("nvlink", os.pathsep.join(homes))):
         raise LinkScopeError(f"there is no nvlink beside {installation.toolkit.nvcc}")
     return nvlink
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from linkscope.builds.commands.tools import tool_named
 from linkscope.errors import LinkScopeError
 from linkscope.model.links import Link, Standing
-from linkscope.toolchain import installations
+from linkscope.toolchain import installations, programs
 from linkscope.toolchain.installations import Installation
 
 
@@ -34,7 +34,7 @@ class Programs(NamedTuple):
             return path
         name = os.path.basename(spelling)
         for folder in os.environ.get("PATH", "").split(os.pathsep):
-            found = installations.on_path(name, folder)
+            found = programs.on_path(name, folder)
             if found and (spelling == name or os.path.realpath(found) == os.path.realpath(path)):
                 return found
         raise LinkScopeError(f"{spelling} is not on PATH, and a program that only a build names is never run")

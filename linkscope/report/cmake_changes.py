@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from linkscope.link.runtime_libraries import is_runtime
+from linkscope.link.runtime_libraries import DEVICE_RUNTIME, library_name
 from linkscope.link.simulation import Simulation
 from linkscope.model.edits import Move, RunDeviceLink, SetTargets
 from linkscope.model.links import Input, Link, Records, Role
@@ -39,7 +39,7 @@ def _changed_inputs(before: Link, after: Link, target: str) -> Iterator[str]:
     records = before.records
     old, new = _user_inputs(before), _user_inputs(after)
     for key, given in new.items():
-        if key not in old and not is_runtime(given):
+        if key not in old and library_name(given) != DEVICE_RUNTIME:
             yield _link_library(target, _cmake_name(given, records))
     for key, given in old.items():
         if key in new:

@@ -13,9 +13,13 @@ from typing import Any
 
 from linkscope.formats.counts import Counts
 from linkscope.formats.facts import DeviceCode, DeviceDetail, HostSymbols, HostUses, Image, MathMarks, Outline, Symbol
+from linkscope.formats.host.facts import LinkerScript, Relocations, SectionGraph
 from linkscope.model.targets import Target
 
-_FLAT_RECORDS = {record.__name__: record for record in (DeviceDetail, HostSymbols, MathMarks)}
+_FLAT_RECORDS = {
+    record.__name__: record
+    for record in (DeviceDetail, HostSymbols, LinkerScript, MathMarks, Relocations, SectionGraph)
+}
 _shared_symbol = lru_cache(maxsize=1 << 14)(Symbol._make)
 
 

@@ -19,7 +19,7 @@ from linkscope.errors import FormatError
 from linkscope.model.links import Link, Standing
 from linkscope.model.machine import LtoCode
 from linkscope.model.targets import Target
-from linkscope.toolchain import installations
+from linkscope.toolchain import installations, programs
 from linkscope.toolchain.installations import Installation
 
 MOST_SECONDS = 600
@@ -95,7 +95,7 @@ def _top_folder(installation: Installation) -> str:
 
 
 def _nvlink_in(top: str) -> _Nvlink | None:
-    program = installations.on_path("nvlink", os.path.join(top, "bin"))
+    program = programs.on_path("nvlink", os.path.join(top, "bin"))
     libraries = [os.path.join(top, place) for place in _LIBRARY_PLACES]
     library = next(filter(os.path.isfile, libraries), "")
     return _Nvlink(program, library) if program and library else None

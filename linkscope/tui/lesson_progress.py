@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
-from linkscope.model.results import Verdict
 from linkscope.tui.detail import DetailLevel
 from linkscope.tui.snapshot import Snapshot
 from linkscope.tui.styled_text import stacked, styled
@@ -64,4 +63,4 @@ class LessonProgress:
 
 
 def _is_mended(snapshot: Snapshot) -> bool:
-    return bool(snapshot.history) and snapshot.result.verdict is Verdict.LINKS
+    return bool(snapshot.history) and snapshot.result.is_mended

@@ -11,7 +11,7 @@ from tests.cli.processes import LINKSCOPE, shell
 from tests.toolkit import ROOT
 
 FAILING = demo.path_of()
-PASSING = ROOT / "tests" / "released" / "cmake-with-edits.zip"
+PASSING = ROOT / "tests" / "released" / "version-2.zip"
 
 
 @pytest.mark.parametrize("words", [f"check {FAILING}", f"fix --patch {FAILING}", "explain _Z1fv", "--help", "demo"])

@@ -35,7 +35,7 @@ def test_c_variables_are_told_from_c_functions(script, tmp_path):
     symbols = unit_of(tmp_path / "out").host_symbols()
     assert "function" in symbols.strong
     # In COFF, clang gives a weak variable's value a strong name of its own.
-    assert {name for name in symbols.variables if not name.startswith(".weak.")} == _C_VARIABLES
+    assert {name for name in symbols.variables if name in symbols.strong and ".weak." not in name} == _C_VARIABLES
 
 
 def test_an_inline_variable_is_a_variable(tmp_path):

@@ -177,7 +177,7 @@ def duplicates(where, inputs, tmp_path, edits=(), real_inputs=None):
     result = simulator_for(f"{line} {inputs}", where).simulate(edits)
     ours = {fault.symbol for fault in result.faults if fault.kind is MultipleDefinition.kind}
     assert ours == set(re.findall(r"duplicate symbol: (\S+)", real.stdout))
-    assert result.verdict is (Verdict.FAILS if real.returncode else Verdict.LINKS), real.stdout
+    assert result.is_mended == (real.returncode == 0), real.stdout
     return ours
 
 

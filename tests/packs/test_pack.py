@@ -134,13 +134,13 @@ def test_a_pack_of_version_1_still_opens():
         "nvlink error   : Multiple definition of '_Z5scalei' in 'libcopy.a:scale.o', "
         "first defined in 'libsoft.a:scale.o'"
     )
-    assert simulator.simulate(pack.edits).verdict is Verdict.LINKS
+    assert simulator.simulate(pack.edits).is_mended
 
 
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        (lambda manifest: manifest.update(linkscope_pack=2), "format 2, and this LinkScope reads up to 1"),
+        (lambda manifest: manifest.update(linkscope_pack=3), "format 3, and this LinkScope reads up to 2"),
         (lambda manifest: manifest.pop("link"), "corrupt: .*missing required field `link`"),
         (lambda manifest: manifest["link"].update(device=3), "corrupt: Expected `object"),
         (lambda manifest: manifest["link"]["device"].update(novelty=True), "unknown field `novelty`"),

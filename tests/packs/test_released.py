@@ -5,8 +5,10 @@ import zipfile
 
 import pytest
 
+from linkscope.link.simulator import Simulator
+from linkscope.model.host_options import Linker, OutputKind, Unseen
 from linkscope.model.links import Driver, Role, Scope, Standing
-from linkscope.packs import link_fields, schema
+from linkscope.packs import host_fields, link_fields, schema, version_1
 from linkscope.packs.reader import open_pack
 from linkscope.store.store import Store
 from tests.packs.helpers import entries
@@ -18,6 +20,13 @@ REPORTS = json.loads((RELEASED / "reports.json").read_text())
 
 
 def assert_as_reported(link, report):
+    """A pack of version 1 does not say what the compiler added, so its host link no longer passes for sure."""
+    if report["parts"].get("host") == "LINKS":
+        (doubt,) = [finding for finding in link["findings"] if finding["kind"] == "unknown"]
+        assert (doubt["stage"], link["parts"]["host"]) == ("host", "UNKNOWN")
+        link["findings"].remove(doubt)
+        link["parts"]["host"] = "LINKS"
+        link["verdict"] = link["verdict"].replace("UNKNOWN", "LINKS")
     assert len(link["findings"]) == len(report["findings"])
     findings = [{key: now[key] for key in then} for now, then in zip(link["findings"], report["findings"])]
     assert {key: link[key] for key in report} | {"findings": findings} == report
@@ -48,6 +57,10 @@ def test_the_schema_keeps_every_field_of_a_released_manifest(name):
             assert released == now
 
     released = json.loads(entries(RELEASED / name)["manifest.json"])
+    if released["linkscope_pack"] == 1 and (host := released["link"]["host"]):
+        upgraded = version_1.upgraded(released)["link"]["host"]
+        assert_kept({key: host[key] for key in ("inputs", "folders", "output", "command")}, upgraded)
+        released["link"]["host"] = None
     assert_kept(released, json.loads(schema.encode(schema.validate(released, schema.PackManifest))))
     assert open_pack(str(RELEASED / name), Store()).link.name == released["link"]["name"]
 
@@ -62,7 +75,7 @@ def test_the_released_lesson_is_whole(linkscope):
     question, asked = step.question, written["question"]
     assert (question.text, list(question.choices)) == (asked["text"], asked["choices"])
     assert question.answer == asked["answer"]
-    assert linkscope(RELEASED, "check", question.mended).status == 0
+    assert linkscope(RELEASED, "check", "--device-only", question.mended).status == 0
 
 
 def test_every_member_of_an_enum_has_its_word_in_the_format():
@@ -70,3 +83,18 @@ def test_every_member_of_an_enum_has_its_word_in_the_format():
     assert set(link_fields.SCOPE_WORDS) == set(Scope)
     assert set(link_fields.DRIVER_WORDS) == set(Driver)
     assert set(link_fields.STANDING_WORDS) == set(Standing)
+    assert set(host_fields.LINKER_WORDS) == set(Linker)
+    assert set(host_fields.OUTPUT_WORDS) == set(OutputKind)
+    assert set(host_fields.UNSEEN_WORDS) == set(Unseen)
+
+
+def test_a_pack_of_version_2_has_the_whole_host_link(linkscope):
+    assert linkscope(RELEASED, "check version-2.zip").status == 0
+    assert linkscope(RELEASED, "check version-2.zip --drop=-lcudart").status == 1
+
+
+def test_the_released_lesson_can_be_solved():
+    store = Store()
+    pack = open_pack(str(RELEASED / "lesson.zip"), store)
+    assert not Simulator(pack.link, store).simulate().is_mended
+    assert Simulator(open_pack(pack.lesson.steps[0].question.mended, store).link, store).simulate().is_mended

@@ -2,13 +2,13 @@
 
 import pytest
 
-from linkscope.toolchain import installations
+from linkscope.toolchain import dry_runs, installations, programs
 from tests.builds.helpers import parse, write
 
 
 @pytest.fixture
 def counting_nvcc(tmp_path, monkeypatch):
-    script = write(tmp_path, {"bin/nvcc": f'#!/bin/sh\necho >> {tmp_path}/runs\nexec {installations.on_path()} "$@"\n'})
+    script = write(tmp_path, {"bin/nvcc": f'#!/bin/sh\necho >> {tmp_path}/runs\nexec {programs.on_path()} "$@"\n'})
     (script / "bin/nvcc").chmod(0o755)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return tmp_path / "bin/nvcc"
@@ -45,8 +45,8 @@ def wrapper(folder, script):
 
 @pytest.mark.parametrize("limit", ["ulimit -v 4000", "ulimit -v 30000", "kill -KILL $$", "export TMPDIR=/nowhere"])
 def test_nvcc_stopped_by_the_machine_is_not_a_missing_toolkit(limit, tmp_path):
-    nvcc = wrapper(tmp_path, f'{limit}; {installations.on_path()} "$@"')
-    with pytest.raises(OSError, match="-dryrun"):
+    nvcc = wrapper(tmp_path, f'{limit}; {programs.on_path()} "$@"')
+    with pytest.raises(OSError, match="dry run"):
         installations.ask(nvcc, "")
 
 
@@ -58,13 +58,13 @@ def test_nvcc_that_cannot_fork(tmp_path):
 
 
 def test_nvcc_without_a_host_compiler_is_judged_by_its_files(tmp_path):
-    nvcc = wrapper(tmp_path, f'exec {installations.on_path()} -ccbin /nowhere/g++ "$@"')
+    nvcc = wrapper(tmp_path, f'exec {programs.on_path()} -ccbin /nowhere/g++ "$@"')
     write(tmp_path, {"version.txt": "CUDA Version 12.2"})
     assert installations.ask(nvcc, "").toolkit.release == (12, 2)
 
 
 def test_nvcc_that_hangs_is_judged_by_its_files_if_it_has_any(tmp_path, monkeypatch):
-    monkeypatch.setattr(installations, "DRY_RUN_SECONDS", 0.1)
+    monkeypatch.setattr(dry_runs, "DRY_RUN_SECONDS", 0.1)
     nvcc = wrapper(tmp_path, "exec sleep 600")
     with pytest.raises(OSError, match="no answer"):
         installations.ask(nvcc, "")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from linkscope.builds import paths
 from linkscope.model.links import Input, LibraryFolder, Role, Scope, Standing
 from linkscope.store.small_files import MEBIBYTE, read_bytes
+from linkscope.toolchain.host_compilers import HostRuntime
 from linkscope.toolchain.installations import Installation
 
 LARGEST_RESPONSE_FILE = 32 * MEBIBYTE
@@ -27,6 +28,8 @@ class Context(NamedTuple):
     windows: bool = False
     may_have_new_folders: bool = False  # an earlier command of the same shell line may make some
     read: Callable[[str], bytes] = read_response_file  # Ninja and `record` keep files that are gone from the disk
+    host_runtimes: Mapping[str, HostRuntime] = {}  # from the build's records, by the path of the compiler
+    may_ask_tools: bool = True
 
     def locate(self, spelling: str) -> str:
         if self.windows:

@@ -11,10 +11,12 @@ from linkscope.builds.commands.errors import NotALinkError
 from linkscope.builds.commands.response_files import ResponseFiles
 from linkscope.builds.commands.words import split_windows
 from linkscope.builds.paths import file_name, locate_from_windows
+from linkscope.model.host_options import HostOptions, Linker, OutputKind, Unseen
 from linkscope.model.links import HostLink, Input, LibraryFolder, Link
 
 _OPTION = re.compile(r"[-/](?P<name>[A-Za-z][\w-]*)(?::(?P<value>.*))?", re.S)
 _WITHOUT_SYMBOLS = (".res", ".def", ".manifest")
+_UNDERSTOOD = frozenset("out dll entry noentry subsystem libpath wholearchive force nologo nodefaultlib debug".split())
 _NO_VALUE = ""  # /WHOLEARCHIVE and /FORCE without a value apply to everything
 
 
@@ -32,19 +34,26 @@ def parse_msvc(words: Sequence[str], context: Context) -> Link:
     folders = context.folders(options.get("libpath", ()))
     forced = {value.lower() for value in options.get("force", ())}
     output = options["out"][-1] if "out" in options else os.path.splitext(files[0])[0] + ".exe"
-    host = HostLink(
-        inputs=_inputs(files, options.get("wholearchive", ()), context, folders),
-        folders=folders,
-        shared="dll" in options,
-        no_undefined=True,
-        allow_duplicates=_NO_VALUE in forced or "multiple" in forced,
-        allow_undefined=_NO_VALUE in forced or "unresolved" in forced,
-        any_order=True,
+    host = windows_link(_inputs(files, options.get("wholearchive", ()), context, folders), is_dll="dll" in options)
+    settings = host.options._replace(
+        allows_duplicates=_NO_VALUE in forced or "multiple" in forced,
+        checks_objects=_NO_VALUE not in forced and "unresolved" not in forced,
         wanted=tuple(options.get("include", ())),
-        output=context.locate(output),
-        command=(words[0], *arguments),
+        required=tuple(options.get("entry", ())[-1:]),
+    )
+    is_understood = _UNDERSTOOD.issuperset(options) and not any(word.lower().endswith(".def") for word in arguments)
+    if is_understood and ("entry" in options or "noentry" in options):  # so it needs no start-up code of the runtime
+        host = host._replace(unseen=Unseen.NOTHING)
+    host = host._replace(
+        folders=folders, options=settings, output=context.locate(output), command=(words[0], *arguments)
     )
     return Link("", context.folder, None, host)
+
+
+def windows_link(inputs: tuple[Input, ...], is_dll: bool = False) -> HostLink:
+    """The libraries of the compiler and of Windows are not looked for."""
+    options = HostOptions(Linker.MSVC, output_kind=OutputKind.SHARED if is_dll else OutputKind.PROGRAM, entry="")
+    return HostLink(inputs, options=options, unseen=Unseen.ANYTHING, is_at_hand=False)
 
 
 def windows_input(spelling: str, context: Context, folders: Sequence[LibraryFolder]) -> Input:

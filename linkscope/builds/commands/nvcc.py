@@ -20,6 +20,7 @@ from linkscope.toolchain.installations import Installation
 
 _LINKABLE = (".o", ".a", ".so", ".obj", ".lib", ".res")
 _DEVICE_CODE = (".cubin", ".fatbin", ".ptx", ".ltoir")
+_CXX_DRIVERS = {"gcc": "g++", "clang": "clang++"}
 _SOURCES = (".cu", ".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".i", ".ii", ".cup", ".gpu")
 
 
@@ -72,6 +73,7 @@ class _NvccStages:
             output=self.context.locate(self._output("a_dlink.o")) if line.has("device-link") else "",
             command=line.words,
             stub_error=self._stub_error(device.options.registers),
+            has_pic_stub=line.has("shared") or not {"-fPIC", "-fpic"}.isdisjoint(self._compiler_options()),
         )
 
     def _without_absent(self, folders: tuple[LibraryFolder, ...]) -> tuple[LibraryFolder, ...]:
@@ -128,30 +130,41 @@ class _NvccStages:
         return self._windows_host_link() if self.context.windows else self._unix_host_link()
 
     def _unix_host_link(self) -> HostLink:
-        from linkscope.builds.commands.gnu import HostLine
+        from linkscope.builds.commands.gnu import CompilerCommand
 
         line = self.line
-        host_line = HostLine(self.context)
-        host_line.read_driver_arguments([*self._compiler_options(), "-Wl,--start-group"])
-        host_line.add(*self._host_files())
-        if line.has("shared"):
-            host_line.read_driver_arguments(["-shared"])
-        host_line.read_driver_arguments(self._linker_options() + self._library_options())
-        host_line.add(*self._runtime_libraries())
+        command = CompilerCommand(self._host_compiler(), self.context)
+        command.read(self._compiler_options())
+        if line.has("profile"):
+            command.read(["-pg"])
         if line.has("relocatable-link"):
-            host_line.read_driver_arguments(["-r"])
-        host_line.read_driver_arguments(["-o", self._output("a.out")])
-        self.doubts += host_line.doubts
-        return host_line.host_link(line.words, self.installation.folders)
+            command.read(["-r", "-nostdlib"])
+        command.read(["-Wl,--start-group"])
+        command.add(*self._host_files())
+        if line.has("shared"):
+            command.read(["-shared"])
+        command.read(self._linker_options() + self._library_options())
+        command.add(*self._runtime_libraries())
+        command.read(["-Wl,--end-group", "-o", self._output("a.out")])
+        host = command.host_link(line.words, self.installation.folders)
+        has_toolkit = any(map(os.path.isdir, self.installation.folders))
+        return host._replace(is_at_hand=host.is_at_hand and has_toolkit)
+
+    def _host_compiler(self) -> str:
+        """nvcc links with the C++ driver of the compiler that it is given."""
+        chosen = self.line.last("compiler-bindir").strip('"') or self.context.environment.get("NVCC_CCBIN") or "g++"
+        if "/" in chosen and os.path.isdir(self.context.locate(chosen)):
+            return os.path.join(chosen, "g++")
+        folder, name = os.path.split(chosen)
+        return os.path.join(folder, _CXX_DRIVERS.get(name, name))
 
     def _windows_host_link(self) -> HostLink:
+        from linkscope.builds.commands.msvc import windows_link
+
         libraries = [Input(f"-l{name}") for name in self.line.items("library")]
-        return HostLink(
-            inputs=(*self._host_files(), *libraries, *self._runtime_libraries()),
+        host = windows_link((*self._host_files(), *libraries, *self._runtime_libraries()), self.line.has("shared"))
+        return host._replace(
             folders=self.context.folders(self.line.items("library-path")),
-            shared=self.line.has("shared"),
-            no_undefined=True,
-            any_order=True,
             output=self.context.locate(self._output("a.exe")),
             command=self.line.words,
         )

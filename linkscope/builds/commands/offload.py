@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from linkscope.builds.commands.context import Context
-from linkscope.model.links import DeviceLink, Driver, HostLink, Link, NvlinkOptions
+from linkscope.model.links import DeviceLink, Driver, HostLink, Input, Link, NvlinkOptions
 
 _CLANG_OFFLOAD = re.compile(r"--offload-link|--offload-new-driver")
 _HIP_OPTION = re.compile(r"--hip-link|--(?:offload-arch|amdgpu-target)=gfx.*")
@@ -51,7 +51,7 @@ def _other_language(command: Sequence[str]) -> str:
 
 def _with_device_link(link: Link, host: HostLink, context: Context, driver: Driver, targets: list[str]) -> Link:
     device = DeviceLink(
-        inputs=tuple(one._replace(group=0, whole=False, static=False) for one in host.inputs),
+        inputs=tuple(Input(one.spelling, one.path, one.role) for one in host.inputs),
         folders=host.folders,
         targets=tuple(dict.fromkeys(targets)),
         options=NvlinkOptions(lto=any(word.startswith("-foffload-lto") for word in host.command)),

@@ -14,7 +14,7 @@ from linkscope.builds.commands.tools import Tool, ToolCall, find_tool
 from linkscope.builds.pairing import output_of
 from linkscope.builds.paths import file_name
 from linkscope.model.links import DeviceLink, Link, Standing
-from linkscope.toolchain import installations
+from linkscope.toolchain import installations, programs
 from linkscope.toolchain.installations import Installation
 
 
@@ -101,6 +101,6 @@ def _installation_of(nvcc: str, context: Context) -> Installation:
         return Installation(installations.judged_by_path(nvcc))
     if "/" not in nvcc:
         return installations.users_installation(context.environment.get("PATH") if is_pasted else None)
-    if is_pasted or nvcc == installations.on_path():
+    if is_pasted or nvcc == programs.on_path():
         return installations.ask(os.path.join(context.folder, nvcc), "from the nvcc on the line")
     return installations.judged_by_files(context.locate(nvcc))

@@ -19,7 +19,7 @@ class Tool(Enum):
     NVCC_WRAPPER = r"nvcc_wrapper"
     NVLINK = r"nvlink"
     MSVC = r"(?:lld-)?link(?:-\d+)?|LINK"
-    LINKER = r"(?:[\w.]+-){0,4}ld(?:\.(?:bfd|gold|lld|mold))?(?:-\d+)?"
+    LINKER = r"(?:[\w.]+-){0,4}ld(?:\.(?:bfd|gold|lld|mold))?(?:-\d+)?|mold"
     NVHPC = r"nvc|nvc\+\+|nvfortran|pg(?:cc|c\+\+|f90|f95|fortran)"
     # The wrappers of MPI, Cray and HDF5, behind which any compiler may stand.
     WRAPPED = r"mpi(?:cc|CC|cxx|c\+\+|f77|f90|fort|icpx|icpc|icx|ifort|ifx)(?:\.\w+)?|CC|cc|ftn|h5p?(?:cc|c\+\+|fc)"
@@ -28,10 +28,12 @@ class Tool(Enum):
 
 _TOOL = re.compile("|".join(f"(?P<{tool.name}>{tool.value})" for tool in Tool))
 _ASSIGNMENT = re.compile(r"(?P<name>[A-Za-z_]\w*)=(?P<value>.*)", re.S)
+_LINK_INPUT = re.compile(r"\.(?:o|a|so(?:\.\d+)*)$|^@")
+_UNLINKED_OUTPUTS = (".o", ".a", ".c", ".h", ".cpp", ".txt", ".bc", ".ptx", ".cubin", ".fatbin")
 _NVCC_ONLY_OPTION = re.compile(r"-arch=sm_|--?gencode|--generate-code|--relocatable-device-code|-rdc=")
 # These take a program's name as an argument without running it.
 _NOT_A_LAUNCHER = re.compile(
-    r"echo|printf|which|type|rm|cp|mv|ln|ar|ranlib|strip|touch|mkdir|test|\[|g?make|ninja|cd|cat"
+    r"echo|printf|which|type|rm|cp|mv|ln|ar|ranlib|strip|objcopy|touch|mkdir|test|\[|g?make|ninja|cd|cat"
 )
 
 
@@ -65,13 +67,31 @@ def _behind_launchers(words: Sequence[str], context: Context) -> ToolCall:
             if tool := tool_named(command[0]):
                 return ToolCall(tool, command, context)
             raise _not_a_link(command)
+        elif file_name(word) == "mold" and {"-run", "--run"}.intersection(words[index + 1 : index + 2]):
+            context = context._replace(environment={**context.environment, "MOLD_PATH": word})
         elif word == "-o" or _NOT_A_LAUNCHER.fullmatch(file_name(word)):
             break
         elif tool := tool_named(word):
             if tool is Tool.MSVC or word.lower().endswith(".exe") or any(map(_is_windows_input, words)):
                 context = context._replace(windows=True)
             return ToolCall(tool, words[index:], context)
+        elif _reads_like_a_link(words[index:]):
+            return ToolCall(Tool.WRAPPED, words[index:], context)
     raise _not_a_link(words)
+
+
+def _reads_like_a_link(words: Sequence[str]) -> bool:
+    """For a compiler of any other name: it is given objects, libraries, options and an output, and nothing else."""
+    program, *arguments = words
+    if program.startswith("-") or _LINK_INPUT.search(program) or "-o" not in arguments[:-1]:
+        return False
+    output_at = arguments.index("-o") + 1
+    output = arguments.pop(output_at)
+    if output.endswith(_UNLINKED_OUTPUTS) or any(map(tool_named, arguments)):
+        return False
+    # The word after an option may be its value.
+    operands = [word for before, word in zip(["", *arguments], arguments) if "-" not in (word[:1], before[:1])]
+    return any(word.endswith(".o") for word in arguments) and all(map(_LINK_INPUT.search, operands))
 
 
 def _launched_by_kokkos(arguments: Sequence[str]) -> list[str]:

@@ -157,7 +157,7 @@ def _link_of_process(process: str, root: str) -> _LinkInProgress | None:
         return data
 
     context = Context(folder, Standing.DISCOVERED, environment, (), judged_by_files(program), read=read_and_keep)
-    link = link_of(words, context)
+    link = link_of(words, context._replace(may_ask_tools=False))
     if not link:
         return None
     output = output_of(link) or os.path.join(folder, output_name(words))

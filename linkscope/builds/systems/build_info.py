@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from linkscope.builds.commands import scripts
 from linkscope.builds.commands.context import Context
 from linkscope.builds.paths import FolderMove, Moves
 from linkscope.model.links import Standing
+from linkscope.toolchain.host_compilers import HostRuntime
 from linkscope.toolchain.installations import Installation
 
 
@@ -17,10 +19,12 @@ class BuildInfo(NamedTuple):
     source_root: str = ""
     moves: Moves = ()
     installation: Installation | None = None
+    host_runtimes: Mapping[str, HostRuntime] = {}  # by the path of the compiler
 
     def context(self, root: str) -> Context:
         """For the commands that run in the build's top folder."""
-        return Context(root, Standing.DISCOVERED, scripts.build_environment(), self.moves, self.installation)
+        context = Context(root, Standing.DISCOVERED, scripts.build_environment(), self.moves, self.installation)
+        return context._replace(host_runtimes=self.host_runtimes)
 
 
 def find_moves(old_root: str, root: str, old_source_root: str, project_file: str) -> Moves:

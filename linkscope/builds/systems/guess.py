@@ -7,12 +7,13 @@ import re
 from collections.abc import Hashable, Iterable, Sequence
 
 from linkscope.builds.commands.context import Context
+from linkscope.builds.commands.msvc import windows_link
 from linkscope.builds.paths import file_name
 from linkscope.builds.systems.records import FolderRecords
 from linkscope.errors import FormatError, LinkScopeError
 from linkscope.formats import archive, objects
 from linkscope.formats.names import module_origin
-from linkscope.model.links import DeviceLink, HostLink, Input, Link, NvlinkOptions, Role, Scope, Standing, Toolkit
+from linkscope.model.links import DeviceLink, Input, Link, NvlinkOptions, Role, Scope, Standing, Toolkit
 from linkscope.store import scan
 from linkscope.store.small_files import read_head
 from linkscope.store.store import File, Store, Unit
@@ -45,7 +46,7 @@ def link_of_files(paths: Sequence[str], folder: str, store: Store, name: str = "
     if any(outline.format == "coff" for outline in outlines):
         # On Windows the common failure is a duplicate host symbol, so a host link is guessed too.
         installation = installations.Installation()
-        host = HostLink((context.file("device-link.obj", Role.DEVICE_OUTPUT), *inputs, runtime), any_order=True)
+        host = windows_link((context.file("device-link.obj", Role.DEVICE_OUTPUT), *inputs, runtime))
     else:
         installation = installations.users_installation()
         host = None

@@ -20,6 +20,12 @@ from linkscope.model.links import DeviceLink
 from linkscope.model.wording import listed
 
 _DEVICE_RUNTIME_FLAG = f"-l{DEVICE_RUNTIME}"
+_MENDED_BY_ADDING_DEFINER = (
+    causes.LIBRARY_NOT_ON_LINE,
+    causes.HOST_LINK_ONLY,
+    causes.HIDDEN_BY_SHARED_LIBRARY,
+    causes.ONLY_NEEDED_BY_LIBRARY,
+)
 
 
 def remedies_for(finding: Finding, analysis: Analysis, reads_sources: bool) -> list[Remedy]:
@@ -34,7 +40,9 @@ def _remedies(finding: Finding, analysis: Analysis, reads_sources: bool) -> Iter
         yield from remedies_for_separate_files(finding, analysis, reads_sources)
     elif cause in (causes.ENTERS_TWICE, causes.SOURCE_BUILT_TWICE):
         yield from drop_remedies(finding, simulation)
-    elif cause in (causes.LIBRARY_NOT_ON_LINE, causes.HOST_LINK_ONLY, causes.HIDDEN_BY_SHARED_LIBRARY):
+    elif cause is causes.LIBRARY_NOT_ON_LINE and (library := finding.defined_in[0].spelling).startswith("-l"):
+        yield Remedy((Add(input=library),), f"add {library}")
+    elif cause in _MENDED_BY_ADDING_DEFINER:
         definer = finding.defined_in[0]
         yield Remedy((Add(input=definer.file_label),), f"add {definer.file_name}")
     elif cause in (causes.MISSING_DEVICE_LINK, causes.STALE_DEVICE_LINK, causes.OVERLAPPING_DEVICE_LINKS):
@@ -43,7 +51,7 @@ def _remedies(finding: Finding, analysis: Analysis, reads_sources: bool) -> Iter
         yield Remedy((Add(input=_DEVICE_RUNTIME_FLAG),), f"add {_DEVICE_RUNTIME_FLAG}")
     elif cause is causes.ALREADY_DEVICE_LINKED:
         yield _drop_earlier_device_links(simulation)
-    elif cause is causes.LIBRARY_ORDER:
+    elif cause in (causes.LIBRARY_ORDER, causes.AS_NEEDED_ORDER):
         yield from _reorder(finding)
     elif cause is causes.EDITED_AWAY or isinstance(finding.doubt, MayBeInlinedAway):
         yield source_edit(MakeWeak, finding, finding.defined_in, Safety.UNUSUAL)

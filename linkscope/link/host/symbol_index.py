@@ -6,7 +6,7 @@ some object needs it, or two define it strongly.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from linkscope.errors import FormatError
 from linkscope.formats.facts import HostSymbols
@@ -14,6 +14,7 @@ from linkscope.link.host.find_inputs import HostFile
 from linkscope.link.host.object_symbols import ObjectSymbols
 from linkscope.link.host.rewrite import rewrite_symbols
 from linkscope.link.inputs import InputObject
+from linkscope.model.host_options import HostOptions
 from linkscope.model.links import Role
 from linkscope.model.results import Rewrites
 from linkscope.store.unit import Unit
@@ -35,14 +36,15 @@ class HostIndex:
     def symbols_of(
         self,
         files: Sequence[HostFile],
-        dropped: Sequence[InputObject],
+        others: Sequence[InputObject],
         stub: HostSymbols,
         rewrites: Rewrites,
-        wanted: Iterable[str],
+        options: HostOptions,
     ) -> dict[InputObject, ObjectSymbols]:
-        """As the what-if leaves them. `stub` has the symbols of the device link's output."""
+        """As the what-if leaves them. `others` are not on the line, and `stub` is the device link's output."""
         relevant_count = len(self._relevant)
-        self._relevant.update(wanted, stub.strong, stub.undefined)
+        self._relevant.update(options.wanted, options.required, options.wrapped, stub.strong, stub.undefined)
+        self._relevant.update(f"__wrap_{name}" for name in options.wrapped)
         outputs: list[InputObject] = []
         objects: list[InputObject] = []
         for file in files:
@@ -52,13 +54,15 @@ class HostIndex:
             objects += file.objects
             for obj in file.objects:
                 self._add(obj.unit, is_loaded_again=obj.ref.mention > 1 and not file.is_lazy)
-        for obj in dropped:
+        for obj in others:
             self._add(obj.unit, is_loaded_again=False)
         if len(self._relevant) != relevant_count:
             self._relevant_symbols.clear()
 
-        symbols = {obj: self._edited_symbols(obj, rewrites) for obj in (*objects, *dropped)}
+        symbols = {obj: self._edited_symbols(obj, rewrites) for obj in (*objects, *others)}
         symbols.update({output: self._cut_down(stub, is_shared=False) for output in outputs})
+        if options.wrapped:
+            return {obj: own if obj.is_shared_library else _wrapped(own, options) for obj, own in symbols.items()}
         return symbols
 
     def _add(self, unit: Unit, is_loaded_again: bool) -> None:
@@ -69,7 +73,7 @@ class HostIndex:
                 self._relevant.update(self.strong.intersection(symbols.comdat))
                 self.strong.update(symbols.strong, symbols.comdat)
                 self.variables.update(symbols.variables)
-            self._relevant.update(symbols.undefined)
+            self._relevant.update(symbols.undefined, symbols.common)
             self._referenced.update(symbols.undefined)
         if is_loaded_again and unit not in self._loaded_twice:
             self._loaded_twice.add(unit)
@@ -105,11 +109,22 @@ class HostIndex:
         comdat = self._relevant.intersection(symbols.comdat)
         defined = frozenset(strong | weak | comdat)
         return ObjectSymbols(
+            compiled=symbols,
             defined=defined,
             defined_before_edits=defined,
             is_comdat={} if is_shared else {name: name in comdat for name in sorted(strong | comdat)},
+            weak=frozenset(weak),
             undefined=symbols.undefined,
-            hidden=symbols.hidden,
-            needed_libraries=symbols.needed,
-            is_intermediate=symbols.is_intermediate,
         )
+
+
+def wrapped_name(name: str, wrapped: Sequence[str]) -> str:
+    """The symbol that an undefined name stands for under --wrap."""
+    if name in wrapped:
+        return f"__wrap_{name}"
+    real_name = name.removeprefix("__real_")
+    return real_name if real_name in wrapped else name
+
+
+def _wrapped(symbols: ObjectSymbols, options: HostOptions) -> ObjectSymbols:
+    return symbols._replace(undefined=[wrapped_name(name, options.wrapped) for name in symbols.undefined])

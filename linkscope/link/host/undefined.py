@@ -1,177 +1,194 @@
-"""Which of the host link's undefined symbols are errors.
-
-The system's libraries and start files are not on the line, so a symbol is judged only if it cannot come from them: it
-is CUDA's own, an input that was not loaded defines it, or it is a C++ name from outside the standard library.
-"""
+"""Which of the host link's undefined symbols are errors."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from linkscope.formats.names import FATBIN_WRAPPER, is_device_runtime_registration, is_registration
-from linkscope.link.host.find_inputs import HostInputs
-from linkscope.link.host.implicit_inputs import ImplicitInputs
-from linkscope.link.host.object_symbols import ObjectSymbols
-from linkscope.link.host.resolve import Resolution
-from linkscope.link.inputs import InputFiles, InputObject
-from linkscope.link.runtime_libraries import DEVICE_RUNTIME, HOST_RUNTIMES, is_runtime, library_name
-from linkscope.model.doubts import RUN_THE_LINK, Doubt
+from linkscope.link.host.kept_code import Kept, KeptCode
+from linkscope.link.host.linker_symbols import linker_defines
+from linkscope.link.host.state import HostState
+from linkscope.link.inputs import InputObject
+from linkscope.link.runtime_libraries import DEVICE_RUNTIME, is_runtime, library_name
+from linkscope.model import causes
+from linkscope.model.doubts import Doubt, host_doubt, not_at_hand
 from linkscope.model.faults.symbols import UndefinedReference, Unresolved, UnresolvedAtLoad
-from linkscope.model.links import HostLink, Input, Link, Standing
+from linkscope.model.host_options import Linker, OutputKind, Unseen
 
-_CALLED_BY_NVCC_CODE = re.compile(r"__cuda(?:Register|Unregister|Push|Pop|InitModule|GetKernel|LaunchKernel)")
-# Start-up code refers to these, so they stay needed whatever else is removed as unused.
-_NEVER_UNUSED = ("__cuda", FATBIN_WRAPPER, "main")
-
-
-class HostState(NamedTuple):
-    """The host link after its last input."""
-
-    link: Link
-    host: HostLink
-    files: InputFiles
-    inputs: HostInputs
-    dropped: Sequence[InputObject]
-    symbols: Mapping[InputObject, ObjectSymbols]
-    resolution: Resolution
-    stub_is_known: bool
+# Constructors refer to these, so they stay needed whatever else is removed as unused.
+_NEVER_UNUSED = ("__cudaRegister", FATBIN_WRAPPER)
+_REPLACEABLE_OPERATOR = re.compile(r"_Z(?:nw|na|dl|da)")  # new and delete
+_EMBEDDED_DEVICE_CODE = "fatbinData"  # top-level assembly defines it, which GCC's table for -flto does not show
 
 
-def find_undefined(state: HostState) -> list[Unresolved | Doubt]:
-    if state.host.allow_undefined:
-        return []
-    judge = _Judge(state)
-    problems = (judge.judge(name, user) for name, user in state.resolution.undefined.items())
-    return [problem for problem in problems if problem]
+def find_undefined(
+    state: HostState, kept: KeptCode, dropped: Sequence[InputObject], stub_is_known: bool
+) -> Iterator[Unresolved | Doubt]:
+    judge = _Judge(state, kept, dropped, stub_is_known)
+    undefined = {name for name in state.table.undefined if not linker_defines(name, state)}
+    for name in filter(undefined.__contains__, state.table.used_by_objects):
+        yield from judge.used_by_objects(name)
+    for name in filter(undefined.__contains__, state.options.required):
+        yield from judge.certain(name, None)
+    if state.options.checks_libraries and not state.options.only_warns:
+        for library in (*state.libraries, *state.indirect_libraries):
+            yield from judge.used_by_library(library)
 
 
 class _Judge:
-    def __init__(self, state: HostState) -> None:
-        self._state, self._host = state, state.host
-        self._implicit = ImplicitInputs(state.host, state.files)
-        self._absent_libraries = [given for given in state.inputs.absent if not is_runtime(given)]
-        self._absent_names = {library_name(given) for given in state.inputs.absent}
-        self._may_stay_undefined = state.host.shared and not state.host.no_undefined
+    def __init__(self, state: HostState, kept: KeptCode, dropped: Sequence[InputObject], stub_is_known: bool) -> None:
+        self._state, self._options, self._kept = state, state.options, kept
+        self._dropped = dropped
+        self._stub_is_known = stub_is_known
+        self._reported: set[str] = set()
 
-    def judge(self, name: str, user: InputObject | None) -> Unresolved | Doubt | None:
-        if not self._reference_counts(user) or (is_registration(name) and not self._knows_registration(name)):
-            return None
+    def used_by_objects(self, name: str) -> Iterator[Unresolved | Doubt]:
+        state, options = self._state, self._options
+        first_user, is_hidden = state.table.used_by_objects[name], name in state.table.hidden
+        if options.output_kind is OutputKind.RELOCATABLE or self._is_own_device_code(name, first_user):
+            return
+        if is_registration(name) and not self._stub_is_known:
+            yield host_doubt("it is not known which modules the device link registers")
+        elif not is_hidden and (library := state.indirect_definer(name)):
+            if not options.copies_needed_libraries:
+                fault = UndefinedReference(symbol=name, user=first_user.ref, definer=library.ref, stage="host")
+                yield fault.replace(cause=causes.ONLY_NEEDED_BY_LIBRARY)
+        elif (options.checks_objects and not options.only_warns) or self._cannot_be_left_to_loader(name):
+            yield from self._if_kept(name)
+        elif is_hidden:
+            yield host_doubt("it is hidden and undefined, which this linker may let pass", name)
+        elif state.host.shared and not self._absent_libraries:
+            definer = self._unloaded_definers.get(name)
+            if definer or (is_registration(name) and not self._is_in_absent_runtime(name)):
+                yield UnresolvedAtLoad(symbol=name, user=first_user.ref, definer=definer.ref if definer else None)
+
+    def _cannot_be_left_to_loader(self, name: str) -> bool:
+        """A hidden symbol, or one in a version of a library that is not known."""
+        linker = self._options.linker
+        if linker in (Linker.MOLD, Linker.MSVC):
+            return False
+        return name in self._state.table.hidden or ("@" in name and (self._state.host.shared or linker is Linker.LLD))
+
+    def _is_own_device_code(self, name: str, user: InputObject) -> bool:
+        return name == _EMBEDDED_DEVICE_CODE and self._state.compiled(user).has_top_level_asm
+
+    def _if_kept(self, name: str) -> Iterator[Unresolved | Doubt]:
+        if name.startswith(_NEVER_UNUSED):
+            yield from self.certain(name, self._state.table.used_by_objects[name])
+            return
+        is_possible = False
+        for user in self._users[name]:
+            kept = self._kept.reference(name, user)
+            if kept is Kept.SURELY:
+                yield from self.certain(name, user)
+                return
+            is_possible |= kept is Kept.POSSIBLY
+        if is_possible and not self._may_be_unseen(name):
+            remover = "--gc-sections" if self._options.collects_garbage else "link-time optimisation"
+            yield host_doubt(f"it is undefined, but {remover} may remove the code that needs it", name)
+
+    def used_by_library(self, library: InputObject) -> Iterator[Unresolved | Doubt]:
+        state = self._state
+        if self._options.linker is not Linker.BFD and not state.knows_needs_of(library):
+            return  # the symbol could be in a library that this linker does not open
+        for name in state.symbols[library].undefined:
+            if state.table.is_defined(name) or state.indirect_definer(name) or linker_defines(name, state):
+                continue
+            if name in state.table.used_by_objects and self._leaves_it_to_objects:
+                continue
+            missing = state.missing_libraries_of(library)
+            if missing and not state.host.is_at_hand:
+                yield not_at_hand(missing)
+            elif name not in self._reported:
+                yield from (self._with_cause(fault, missing) for fault in self.certain(name, library))
+
+    @property
+    def _leaves_it_to_objects(self) -> bool:
+        """Whether a symbol that an object uses too is judged as that object's alone."""
+        linker = self._options.linker
+        return linker is Linker.GOLD or (linker is Linker.BFD and not self._options.collects_garbage)
+
+    def _with_cause(self, problem: Unresolved | Doubt, missing_libraries: Sequence[str]) -> Unresolved | Doubt:
+        if isinstance(problem, Doubt) or problem.definer or not missing_libraries:
+            return problem
+        return problem.replace(cause=causes.NEEDED_LIBRARY_NOT_FOUND, remark=missing_libraries[0])
+
+    def certain(self, name: str, user: InputObject | None) -> Iterator[Unresolved | Doubt]:
+        """For a reference that has to be resolved."""
         definer = self._unloaded_definers.get(name)
+        if self._may_be_unseen(name):
+            if definer:
+                reason = f"{definer.ref.label} defines it and is not linked, but a library that is not at hand may too"
+                yield host_doubt(reason, name)
+            return
+        self._reported.add(name)
+        is_start_file = user and user in self._state.file_of and self._state.file_of[user].is_implicit
+        fault = UndefinedReference(
+            symbol=name,
+            user=None if not user or (is_start_file and name == "main") else user.ref,
+            definer=definer.ref if definer else None,
+            stage="host",
+        )
+        plain_name, _, version = name.partition("@")
+        if version and self._options.linker is not Linker.MSVC:
+            cause = None if definer else causes.OTHER_VERSION
+            fault = fault.replace(symbol=plain_name, cause=cause, remark=version)
+        yield fault
+
+    def _may_be_unseen(self, name: str) -> bool:
+        """Whether a library that we cannot read could define it. The link is in doubt for that library already."""
+        unseen, lacks_runtime = self._state.host.unseen, bool(self._state.inputs.absent)
         if self._absent_libraries:
-            if is_registration(name) or definer:
-                return _doubt(name, f"{self._absent_libraries[0].spelling} is not on this machine, and may define it")
-            return None
-        if is_registration(name) or self._is_surely_undefined(name, user, definer):
-            return self._problem(name, user, definer)
-        return None
-
-    def _reference_counts(self, user: InputObject | None) -> bool:
-        """A shared library's references count in a program's link, if every library that it needs is in view."""
-        if not user or user.unit.outline.format != "shared":
             return True
-        if self._host.shared or user in self._state.resolution.early_libraries:
+        if is_registration(name):  # only a device link defines these
+            return self._is_in_absent_runtime(name)
+        if unseen is Unseen.NOTHING and not lacks_runtime:
             return False
-        if self._implicit.has_option("--allow-shlib-undefined"):
-            return False
-        in_view = HOST_RUNTIMES.union(map(library_name, self._host.inputs))
-        needed = [library_name(Input(soname, soname)) for soname in self._state.symbols[user].needed_libraries]
-        return all(library in in_view or library.startswith("ld-linux") for library in needed)
+        is_cxx = name.startswith("_Z") and not _REPLACEABLE_OPERATOR.match(name)
+        if name in self._unloaded_definers:
+            # The build has its own definition. The system has a second one only for C names such as `malloc`.
+            return unseen is Unseen.ANYTHING and not is_cxx and self._options.linker is not Linker.MSVC
+        if unseen is Unseen.ANYTHING:
+            return True
+        is_in_cuda_runtime = name.startswith("__cuda")
+        return lacks_runtime if is_in_cuda_runtime else not is_cxx and name != "main"
 
-    def _knows_registration(self, name: str) -> bool:
-        is_in_absent_runtime = is_device_runtime_registration(name) and DEVICE_RUNTIME in self._absent_names
-        return self._state.stub_is_known and not is_in_absent_runtime
+    def _is_in_absent_runtime(self, name: str) -> bool:
+        return is_device_runtime_registration(name) and DEVICE_RUNTIME in map(library_name, self._state.inputs.absent)
+
+    @cached_property
+    def _absent_libraries(self) -> list[str]:
+        """Other than the C and CUDA runtimes."""
+        return [given.spelling for given in self._state.inputs.absent if not is_runtime(given)]
+
+    @cached_property
+    def _users(self) -> dict[str, list[InputObject]]:
+        users: dict[str, list[InputObject]] = {}
+        for obj in self._state.objects:
+            for name in self._state.table.undefined.intersection(self._state.symbols[obj].undefined):
+                users.setdefault(name, []).append(obj)
+        return users
 
     @cached_property
     def _unloaded_definers(self) -> dict[str, InputObject]:
-        """For each undefined symbol, the first input that defines it, or did before the edits."""
+        """For each undefined symbol, the first input of the line that defines it, or did before the edits."""
         state = self._state
         definers: dict[str, InputObject] = {}
-        for obj in (*state.inputs.objects, *state.dropped):
-            for name in state.resolution.undefined.keys() & state.symbols[obj].defined_before_edits:
-                definers.setdefault(name, obj)
+        for obj in (*state.inputs.objects, *self._dropped):
+            for name in state.table.undefined & state.symbols[obj].defined_before_edits:
+                if not (obj.is_shared_library and name in state.table.hidden):
+                    definers.setdefault(name, obj)
         return definers
 
-    def _is_surely_undefined(self, name: str, user: InputObject | None, definer: InputObject | None) -> bool:
-        implicit = self._implicit
-        if definer:
-            return not implicit.system_defines(name)  # a build may define what the system does too, such as `malloc`
-        if self._must_be_defined_here(name, user):
-            return True
-        if self._may_stay_undefined or not self._knows_every_input:
-            return False
-        if name == "main":
-            return implicit.needs_main
-        if _CALLED_BY_NVCC_CODE.match(name):
-            return self._absent_names.isdisjoint(("cudart", "cudart_static"))
-        if name.startswith("_Z"):
-            return not implicit.may_define_cxx_symbol(name)
-        return not implicit.may_define_c_symbol(name) and self._is_in_a_library_of_the_build(name)
 
-    def _must_be_defined_here(self, name: str, user: InputObject | None) -> bool:
-        """No shared library can satisfy a hidden reference. The start files can, as with `__dso_handle`."""
-        if not user or name not in self._state.symbols[user].hidden:
-            return False
-        if name.startswith("_Z"):  # the start files are C
-            return True
-        return self._knows_every_input and not self._implicit.may_define_c_symbol(name)
-
-    @cached_property
-    def _knows_every_input(self) -> bool:
-        objects = self._state.inputs.objects
-        has_linker_script = any(obj.unit.outline.format == "other" and not is_runtime(obj.input) for obj in objects)
-        is_guess = self._state.link.standing is Standing.GUESSED
-        return self._implicit.are_only_the_usual and not has_linker_script and not is_guess
-
-    def _is_in_a_library_of_the_build(self, name: str) -> bool:
-        files = self._state.files
-        libraries = (path for path in self._state.link.records.products() if not path.endswith((".o", ".obj")))
-        return any(name in files.host_definitions(unit) for path in libraries for unit in files.store.file(path).units)
-
-    def _problem(self, name: str, user: InputObject | None, definer: InputObject | None) -> Unresolved | Doubt | None:
-        user_ref, definer_ref = user.ref if user else None, definer.ref if definer else None
-        if self._may_stay_undefined and not self._must_be_defined_here(name, user):
-            return UnresolvedAtLoad(symbol=name, user=user_ref, definer=definer_ref)
-        if not name.startswith(_NEVER_UNUSED):
-            if user and self._state.symbols[user].is_intermediate:
-                return _doubt(name, "it is undefined, but link-time optimisation may remove the code that needs it")
-            if self._host.drops_unused:
-                return _doubt(name, "it is undefined, but --gc-sections may remove the code that needs it")
-        if not user and name != "main":
-            return None  # -u asks for a symbol, and does not insist on it
-        return UndefinedReference(symbol=name, user=user_ref, definer=definer_ref, stage="host")
-
-
-def doubt_fragile_definitions(state: HostState) -> Iterator[Doubt]:
-    """Definitions that are there only if the compiler, or its default linker options, happen to keep them."""
-    implicit = ImplicitInputs(state.host, state.files)
-    symbols, loaded = state.symbols, state.resolution.loaded
-    may_be_inlined = [obj for obj in loaded if symbols[obj].may_be_inlined]
-    may_be_left_out = state.resolution.early_libraries
-    if state.host.shared or implicit.has_option("--no-as-needed"):
-        may_be_left_out = ()
-    if not may_be_inlined and not may_be_left_out:
-        return
-    referenced = {name for obj in loaded for name in symbols[obj].undefined}
-
-    def first_needed_from(definer: InputObject, names: frozenset[str]) -> str | None:
-        others = [symbols[obj] for obj in loaded if obj is not definer]
-        for name in sorted(referenced & names):
-            is_elsewhere = any(name in other.defined and name not in other.may_be_inlined for other in others)
-            if not is_elsewhere and not implicit.system_defines(name):
-                return name
-        return None
-
-    for obj in may_be_inlined:
-        if name := first_needed_from(obj, symbols[obj].may_be_inlined):
-            yield _doubt(name, "the host optimiser decides whether a copy survives `inline`")
-    for obj in may_be_left_out:
-        if name := first_needed_from(obj, symbols[obj].defined):
-            label = obj.ref.label
-            yield _doubt(name, f"{label} comes before its user, and compilers that pass --as-needed then leave it out")
-
-
-def _doubt(name: str, reason: str) -> Doubt:
-    return Doubt(reason=reason, remedy=RUN_THE_LINK, symbol=name, stage="host")
+def doubt_inlined_definitions(state: HostState) -> Iterator[Doubt]:
+    """After `inline`, a definition is there only if the compiler happens to keep a copy."""
+    loaded = [state.symbols[obj] for obj in state.table.loaded]
+    for symbols in loaded:
+        for name in sorted(symbols.may_be_inlined):
+            is_used = name in state.table.used_by_objects or name in state.table.used_by_libraries
+            if is_used and not any(name in other.defined and name not in other.may_be_inlined for other in loaded):
+                yield host_doubt("the host optimiser decides whether a copy survives `inline`", name)
+                break

@@ -2,26 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
-from linkscope.link.host.implicit_inputs import SYSTEM_LIBRARIES
+from linkscope.link.host.find_inputs import FoundScript
 from linkscope.link.host.object_symbols import ObjectSymbols
-from linkscope.link.inputs import InputFiles, InputObject
+from linkscope.link.host.state import HostState
+from linkscope.link.inputs import FoundFile, InputFiles
+from linkscope.model.links import Input
 from linkscope.model.objects import ObjectRef
-
-__all__ = ["SYSTEM_LIBRARIES", "HostView"]
+from linkscope.store.store import File, Unit
 
 
 class HostView:
     """Knows only of the symbols that can matter: those that some object needs, or that two define."""
 
-    def __init__(
-        self, files: InputFiles, symbols: Mapping[InputObject, ObjectSymbols], loaded: Mapping[InputObject, str]
-    ) -> None:
+    def __init__(self, files: InputFiles, state: HostState) -> None:
         self._files = files
-        self._symbols = symbols
-        # The objects that entered the link, in order. A member comes with the symbol that pulled it in.
-        self.loaded: Mapping[ObjectRef, str] = {obj.ref: symbol for obj, symbol in loaded.items()}
+        self._state = state
+
+    @cached_property
+    def loaded(self) -> Mapping[ObjectRef, str]:
+        """The objects of the line that entered the link, in order. A member comes with the symbol that pulled it in."""
+        state = self._state
+        return {obj.ref: symbol for obj, symbol in state.table.loaded.items() if not state.file_of[obj].is_implicit}
+
+    @property
+    def files(self) -> list[tuple[Input, FoundFile, bool]]:
+        """Every object and library that was opened, with whether the compiler added it by itself."""
+        return [(file.input, file.found, file.is_implicit) for file in self._state.inputs.files if file.found]
+
+    @property
+    def scripts(self) -> Sequence[FoundScript]:
+        return self._state.inputs.scripts
+
+    @property
+    def needed_libraries(self) -> list[File]:
+        return [self._files.store.file(library.unit.path) for library in self._state.needed.values() if library]
+
+    @property
+    def loaded_units(self) -> list[Unit]:
+        return [obj.unit for obj in self._state.table.loaded]
 
     def defines(self, ref: ObjectRef, name: str) -> bool:
         return name in self._symbols_of(ref).defined
@@ -30,7 +51,7 @@ class HostView:
         return name in self._symbols_of(ref).defined_before_edits
 
     def has_hidden_reference(self, ref: ObjectRef, name: str) -> bool:
-        return name in self._symbols_of(ref).hidden
+        return name in self._symbols_of(ref).compiled.hidden
 
     def _symbols_of(self, ref: ObjectRef) -> ObjectSymbols:
-        return self._symbols[self._files.object_of(ref)]
+        return self._state.symbols[self._files.object_of(ref)]

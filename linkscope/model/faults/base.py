@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
+from linkscope.model.causes import Cause
 from linkscope.model.objects import ObjectRef
 from linkscope.model.targets import Target
 from linkscope.model.value import Value
@@ -50,6 +51,8 @@ class Fault(Value):
     symbol: str = ""
     stage: Stage = "nvlink"
     target: Target | None = None
+    cause: Cause | None = None  # if the pass that finds the fault can tell
+    remark: str = ""  # for the words of that cause
     is_promoted: bool = False  # a warning that -Werror makes an error
 
     @property

@@ -7,6 +7,7 @@ import pytest
 
 from linkscope.builds.commands.parse import parse_command
 from linkscope.builds.commands.words import split_gnu
+from linkscope.model.host_options import Linker
 from linkscope.model.links import Role
 from tests.builds.helpers import parse, write
 
@@ -22,7 +23,7 @@ from tests.builds.helpers import parse, write
     ],
 )
 def test_driver_line_means_what_gcc_tells_its_linker(line, tmp_path):
-    write(tmp_path, {"list": "'a b.o' \"c d.o\" e\\ f.o @more", "more": "-lnested"})
+    write(tmp_path, {"list": "'a b.o' \"c d.o\" e\\ f.o @more", "more": "-lnested", "v": "{ local: *; };"})
     words = shlex.split(line.replace("(", "\\(").replace(")", "\\)"))
     write(
         tmp_path,
@@ -35,7 +36,8 @@ def test_driver_line_means_what_gcc_tells_its_linker(line, tmp_path):
     spied = ["gcc", "-wrapper", "./spy", "-nostdlib", *words]
     told = subprocess.run(spied, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     real, ours = (parse_command(command, str(tmp_path)).host for command in (["ld", *split_gnu(told)], ["gcc", *words]))
-    assert ours._replace(folders=(), command=()) == real._replace(folders=(), command=())
+    assert [one._replace(as_needed=None) for one in real.inputs] == list(ours.inputs)
+    assert (real.options, real.output) == (ours.options._replace(as_needed=False), ours.output)
 
 
 def test_state_of_the_linker_is_kept_for_each_input():
@@ -46,16 +48,16 @@ def test_state_of_the_linker_is_kept_for_each_input():
         (Role.USER, 0, True, True),
         (Role.SOURCE, 0, True, True),
     ]
-    assert host.any_order
+    assert host.options.linker is Linker.LLD
 
 
-def test_linker_option_without_its_prefix_is_a_doubt():
-    assert "'--whole-archive'" in parse("g++ --whole-archive a.a").doubts[0]
-    assert "'-Wl'" in parse("nvcc a.o -Xcompiler -Wl,-rpath,/x").doubts[0]
+def test_the_compiler_refuses_a_linker_option_without_its_prefix():
+    assert "'--whole-archive'" in parse("g++ --whole-archive a.a").host.refusal
+    assert "'-Wl'" in parse("nvcc a.o -Xcompiler -Wl,-rpath,/x").host.refusal
 
 
-def test_what_rewrites_symbols_is_a_doubt():
-    assert "--wrap malloc" in parse("g++ a.o -Wl,--wrap=malloc").doubts[0]
+def test_a_script_that_lays_out_the_output_is_a_doubt():
+    assert "-T layout.ld" in parse("g++ a.o -Wl,-T,layout.ld").host.doubts[0]
 
 
 def test_parent_of_a_linked_folder(tmp_path):

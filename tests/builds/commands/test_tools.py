@@ -66,4 +66,4 @@ def test_msvc_link(tmp_path):
         (f"{tmp_path}/Lib/Core.lib", True),
         ("", False),
     ]
-    assert (host.shared, host.allow_duplicates, host.allow_undefined) == (True, True, False)
+    assert (host.shared, host.options.allows_duplicates, host.options.checks_objects) == (True, True, True)

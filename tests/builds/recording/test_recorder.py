@@ -8,13 +8,13 @@ import subprocess
 import pytest
 
 from linkscope.targets import find_links
-from linkscope.toolchain import installations
+from linkscope.toolchain import programs
 from tests.builds.helpers import by_name, files_of, shell
 from tests.builds.recording.helpers import RECORD, outcome, record, recorded
 
 
 def test_parallel_failing_build_with_full_paths(objects):
-    nvcc, compiler = shlex.quote(installations.on_path()), shlex.quote(shutil.which("g++"))
+    nvcc, compiler = shlex.quote(programs.on_path()), shlex.quote(shutil.which("g++"))
     script = f"""
         mkdir -p sub; echo building
         (cd sub; {nvcc} -arch=sm_80 ../scale.o ../scale.o ../main.o -o twice) &

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from linkscope.model.host_options import Linker
 from linkscope.model.links import Standing
 from tests.builds.helpers import files_of, links_of, shell, write
 
@@ -41,4 +42,4 @@ def test_windows_objects_get_a_host_link(tmp_path):
     shell(f"{clang} --target=x86_64-windows-msvc -c a.c -o a.obj", write(tmp_path, {"a.c": "int a;"}))
     (link,) = links_of(tmp_path / "a.obj")
     assert files_of(link.host) == files_of(link.device) == ["a.obj"]
-    assert link.host.any_order
+    assert link.host.options.linker is Linker.MSVC

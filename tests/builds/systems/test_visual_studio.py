@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from linkscope.model.host_options import Linker
 from linkscope.model.links import Role, Standing
 from tests.builds.helpers import files_of, links_of, write
 
@@ -37,7 +38,7 @@ def test_visual_studio_folder_with_its_log(visual_studio):
 def test_visual_studio_folder_without_a_log_is_a_guess(visual_studio):
     (link,) = links_of(visual_studio)
     assert (link.standing, files_of(link.device)) == (Standing.GUESSED, ["scale.cu.obj", "core.lib"])
-    assert link.host.any_order
+    assert link.host.options.linker is Linker.MSVC
     (visual_studio / "app/x64/Debug/app.tlog/link.command.1.tlog").unlink()
     assert files_of(links_of(visual_studio)[0].device) == ["scale.cu.obj", "core.lib"]
 

@@ -1,0 +1,1 @@
+"""What the host linker reads in ELF files and linker scripts."""

@@ -1,0 +1,90 @@
+"""A shared library's dynamic section, and the versions of its symbols."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator, Sequence
+from sys import intern
+
+from linkscope.errors import FormatError
+from linkscope.formats import elf
+from linkscope.formats.elf import Elf, SymbolTable
+from linkscope.formats.region import Region, text_of
+from linkscope.formats.tables import CORRUPT_TABLE, column, strings_at
+
+DT_NEEDED, DT_SONAME, DT_RPATH, DT_RUNPATH = 1, 14, 15, 29
+_DT_FLAGS_1, _DF_1_PIE = 0x6FFFFFFB, 0x08000000
+_SHT_GNU_VERDEF, _SHT_GNU_VERNEED, _SHT_GNU_VERSYM = 0x6FFFFFFD, 0x6FFFFFFE, 0x6FFFFFFF
+_ENTRY_SIZE = 16
+
+# Each record ends with the distance to the next one of its chain.
+_VERDEF = struct.Struct("<4xH6xII")  # the version's number, and the distance to its name
+_VERDAUX = struct.Struct("<I")
+_VERNEED = struct.Struct("<8xII")  # the distance to the first version that is needed of one library
+_VERNAUX = struct.Struct("<6xHII")  # the version's number and name
+_NOT_DEFAULT = 0x8000
+_FIRST_VERSION = 2  # 0 and 1 mean that a symbol has none
+
+
+def strings(file: Elf, tag: int) -> list[str]:
+    offsets = _values(file, tag)
+    if not offsets:
+        return []
+    return strings_at(text_of(file.data(file.links[file.of_type(elf.SHT_DYNAMIC)[0]])), offsets)
+
+
+def is_program(file: Elf) -> bool:
+    return any(flags & _DF_1_PIE for flags in _values(file, _DT_FLAGS_1))
+
+
+def _values(file: Elf, wanted_tag: int) -> list[int]:
+    table = b"".join(map(file.data, file.of_type(elf.SHT_DYNAMIC)[:1]))
+    tags, values = column(table, _ENTRY_SIZE, 0, "Q"), column(table, _ENTRY_SIZE, 8, "Q")
+    return [value for tag, value in zip(tags, values) if tag == wanted_tag]
+
+
+class SymbolVersions:
+    def __init__(self, file: Elf, table: SymbolTable) -> None:
+        self._table = table
+        numbers = b"".join(map(file.data, file.of_type(_SHT_GNU_VERSYM)[:1])) or bytes(2 * len(table.infos))
+        self._numbers = column(numbers, 2, 0, "H")
+        if len(self._numbers) != len(table.infos):
+            raise FormatError(CORRUPT_TABLE)
+        name_offsets = {number: offset for number, offset in _versions(file) if number >= _FIRST_VERSION}
+        self._names = dict(zip(name_offsets, strings_at(table.strings, list(name_offsets.values()))))
+
+    def defined_names(self, rows: Sequence[int]) -> list[str]:
+        names = []
+        for row, name in zip(rows, self._table.names(rows)):
+            number = self._numbers[row]
+            if version := self._names.get(number & ~_NOT_DEFAULT):
+                names.append(intern(f"{name}@{version}"))
+            if not number & _NOT_DEFAULT:
+                names.append(name)
+        return names
+
+    def needed_names(self, rows: Sequence[int]) -> list[str]:
+        versions = [self._names.get(self._numbers[row] & ~_NOT_DEFAULT) for row in rows]
+        return [f"{name}@{version}" if version else name for name, version in zip(self._table.names(rows), versions)]
+
+
+def _versions(file: Elf) -> Iterator[tuple[int, int]]:
+    """The number of each version that the library defines or needs, with the offset of its name."""
+    for index in file.of_type(_SHT_GNU_VERDEF):
+        section = file.section(index)
+        for start, (number, to_name) in _chain(section, 0, _VERDEF):
+            yield number, section.unpack(_VERDAUX, start + to_name)[0]
+    for index in file.of_type(_SHT_GNU_VERNEED):
+        section = file.section(index)
+        for start, (to_first,) in _chain(section, 0, _VERNEED):
+            for _, (number, name_offset) in _chain(section, start + to_first, _VERNAUX):
+                yield number, name_offset
+
+
+def _chain(section: Region, start: int, record: struct.Struct) -> Iterator[tuple[int, list[int]]]:
+    while True:
+        *fields, to_next = section.unpack(record, start)
+        yield start, fields
+        if not to_next:
+            return
+        start += to_next

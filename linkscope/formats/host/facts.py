@@ -1,0 +1,42 @@
+"""What the readers learn of a file for the host link. It is immutable and plain, so that it can be cached."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+
+class Relocations(NamedTuple):
+    """How an object's code finds addresses, which decides what it can be linked into.
+
+    Each list has the names of the symbols that are addressed in that way. An empty name stands for local ones.
+    """
+
+    absolute: Sequence[str] = ()  # in 32 bits, so the address has to be known at link time
+    relative: Sequence[str] = ()  # by the distance from the code, so the symbol has to be in the same file
+    in_read_only_data: Sequence[str] = ()  # in 64 bits, where the loader cannot write
+    thread_local: Sequence[str] = ()  # by an offset that only a program knows
+    in_small_got: Sequence[str] = ()  # aarch64 with -fpic: within the first 32 KiB of the global offset table
+    size: int = 0  # of all sections that have to lie within 2 GiB
+    bss_size: int = 0
+    furthest_in_bss: int = -1  # the largest offset in its own .bss that it addresses in 32 bits
+
+
+class SectionGraph(NamedTuple):
+    """What each of an object's sections refers to. Sections go by their number."""
+
+    section_of: Mapping[str, int]  # for each global definition
+    symbols_used: Mapping[int, Sequence[str]]
+    sections_used: Mapping[int, Sequence[int]]
+    group_of: Mapping[int, str]  # the linker keeps only the first group of each name
+    allocated: Sequence[int]  # all that take up memory
+    always_kept: Sequence[int]  # such as the lists of constructors
+    by_c_name: Mapping[str, Sequence[int]]  # those that code can reach through `__start_NAME`
+
+
+class LinkerScript(NamedTuple):
+    """A text file that stands for a library, as `libc.so` does. The three sequences run in parallel."""
+
+    inputs: Sequence[str]  # paths, file names and -l options
+    groups: Sequence[int]  # which GROUP each is in, from 1; 0 for INPUT
+    as_needed: Sequence[bool]

@@ -1,0 +1,168 @@
+"""A host link's options and its objects' host facts, to and from the fields of a manifest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from linkscope.builds.paths import file_name
+from linkscope.formats.facts import HostSymbols
+from linkscope.formats.host.facts import Relocations
+from linkscope.model.host_options import HostOptions, Linker, OutputKind, Unseen, VersionScript
+from linkscope.packs import schema
+
+LINKER_WORDS: dict[Linker, schema.PackedLinker] = {
+    Linker.BFD: "bfd",
+    Linker.GOLD: "gold",
+    Linker.LLD: "lld",
+    Linker.MOLD: "mold",
+    Linker.MSVC: "msvc",
+}
+OUTPUT_WORDS: dict[OutputKind, schema.PackedOutputKind] = {
+    OutputKind.PROGRAM: "program",
+    OutputKind.PIE: "pie",
+    OutputKind.SHARED: "shared",
+    OutputKind.RELOCATABLE: "relocatable",
+}
+UNSEEN_WORDS: dict[Unseen, schema.PackedUnseen] = {
+    Unseen.NOTHING: "nothing",
+    Unseen.C_SUPPORT: "c_support",
+    Unseen.ANYTHING: "anything",
+}
+UNSEEN_BY_WORD = {word: unseen for unseen, word in UNSEEN_WORDS.items()}
+_LINKERS = {word: linker for linker, word in LINKER_WORDS.items()}
+_OUTPUT_KINDS = {word: kind for kind, word in OUTPUT_WORDS.items()}
+
+
+def pack_host_options(options: HostOptions) -> schema.PackedHostOptions:
+    """Without the sysroot, since a pack's linker scripts name their files exactly."""
+    return schema.PackedHostOptions(
+        linker=LINKER_WORDS[options.linker],
+        linker_release=options.linker_release,
+        output_kind=OUTPUT_WORDS[options.output_kind],
+        as_needed=options.as_needed,
+        checks_objects=options.checks_objects,
+        checks_libraries=options.checks_libraries,
+        only_warns=options.only_warns,
+        allows_duplicates=options.allows_duplicates,
+        allows_text_relocations=options.allows_text_relocations,
+        copies_needed_libraries=options.copies_needed_libraries,
+        collects_garbage=options.collects_garbage,
+        exports_all=options.exports_all,
+        binds_functions=options.binds_functions,
+        binds_variables=options.binds_variables,
+        has_lto_plugin=options.has_lto_plugin,
+        entry=options.entry,
+        wanted=options.wanted,
+        required=options.required,
+        defined=options.defined,
+        wrapped=options.wrapped,
+        unexported_archives=tuple(map(file_name, options.unexported_archives)),
+        versions=options.version_script.versions,
+        exported=options.version_script.exported,
+        local=options.version_script.local,
+    )
+
+
+def unpack_host_options(packed: schema.PackedHostOptions) -> HostOptions:
+    return HostOptions(
+        linker=_LINKERS[packed.linker],
+        linker_release=packed.linker_release,
+        output_kind=_OUTPUT_KINDS[packed.output_kind],
+        as_needed=packed.as_needed,
+        checks_objects=packed.checks_objects,
+        checks_libraries=packed.checks_libraries,
+        only_warns=packed.only_warns,
+        allows_duplicates=packed.allows_duplicates,
+        allows_text_relocations=packed.allows_text_relocations,
+        copies_needed_libraries=packed.copies_needed_libraries,
+        collects_garbage=packed.collects_garbage,
+        exports_all=packed.exports_all,
+        binds_functions=packed.binds_functions,
+        binds_variables=packed.binds_variables,
+        has_lto_plugin=packed.has_lto_plugin,
+        entry=packed.entry,
+        wanted=packed.wanted,
+        required=packed.required,
+        defined=packed.defined,
+        wrapped=packed.wrapped,
+        unexported_archives=packed.unexported_archives,
+        version_script=VersionScript(packed.versions, packed.exported, packed.local),
+    )
+
+
+def pack_host_symbols(symbols: HostSymbols, matters: Callable[[str], bool]) -> schema.PackedHostSymbols:
+    """Without a shared library's run path, which names folders. The pack lists where its needs were found."""
+
+    def kept(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(filter(matters, names))
+
+    return schema.PackedHostSymbols(
+        strong=kept(symbols.strong),
+        weak=kept(symbols.weak),
+        comdat=kept(symbols.comdat),
+        undefined=kept(symbols.undefined),
+        hidden=kept(symbols.hidden),
+        needed=tuple(map(file_name, symbols.needed)),  # a library without a soname is named by its path
+        variables=kept(symbols.variables),
+        common=kept(symbols.common),
+        not_exported=kept(symbols.not_exported),
+        protected=kept(symbols.protected),
+        thread_local=kept(symbols.thread_local),
+        c_named_sections=tuple(symbols.c_named_sections),
+        soname=file_name(symbols.soname),
+        machine=symbols.machine,
+        required_settings=tuple(symbols.required_settings),
+        has_other_directives=symbols.has_other_directives,
+    )
+
+
+def unpack_host_symbols(packed: schema.PackedHostSymbols) -> HostSymbols:
+    return HostSymbols(
+        strong=packed.strong,
+        weak=packed.weak,
+        comdat=packed.comdat,
+        undefined=packed.undefined,
+        hidden=packed.hidden,
+        needed=packed.needed,
+        variables=packed.variables,
+        common=packed.common,
+        not_exported=packed.not_exported,
+        protected=packed.protected,
+        thread_local=packed.thread_local,
+        c_named_sections=packed.c_named_sections,
+        soname=packed.soname,
+        machine=packed.machine,
+        required_settings=packed.required_settings,
+        has_other_directives=packed.has_other_directives,
+    )
+
+
+def pack_relocations(relocations: Relocations, matters: Callable[[str], bool]) -> schema.PackedRelocations:
+    """For the names that do not matter, it is enough to know that there are some."""
+
+    def shortened(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name if matters(name) else "" for name in names))
+
+    return schema.PackedRelocations(
+        absolute=shortened(relocations.absolute),
+        relative=tuple(filter(matters, relocations.relative)),
+        in_read_only_data=shortened(relocations.in_read_only_data),
+        thread_local=shortened(relocations.thread_local),
+        in_small_got=tuple(relocations.in_small_got),
+        size=relocations.size,
+        bss_size=relocations.bss_size,
+        furthest_in_bss=relocations.furthest_in_bss,
+    )
+
+
+def unpack_relocations(packed: schema.PackedRelocations) -> Relocations:
+    return Relocations(
+        absolute=packed.absolute,
+        relative=packed.relative,
+        in_read_only_data=packed.in_read_only_data,
+        thread_local=packed.thread_local,
+        in_small_got=packed.in_small_got,
+        size=packed.size,
+        bss_size=packed.bss_size,
+        furthest_in_bss=packed.furthest_in_bss,
+    )

@@ -1,0 +1,12 @@
+from tests.link.host_differential import judgements
+
+_COUNT = 150
+
+
+def test_random_host_links_and_what_ifs_match_the_real_linkers():
+    judged = list(judgements(range(_COUNT)))
+    wrong = [judgement.report for judgement in judged if judgement.outcome == "WRONG"]
+    unknown = [judgement.report for judgement in judged if judgement.outcome == "UNKNOWN"]
+    assert not wrong, "\n".join(wrong)
+    assert len(unknown) <= 0.02 * _COUNT, "\n".join(unknown)
+    assert 0.35 < sum(judgement.real.fails for judgement in judged) / _COUNT < 0.65
