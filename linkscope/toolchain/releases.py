@@ -58,6 +58,7 @@ class Rules(NamedTuple):
     names_90a_as_90: bool = True
     standards: str = "c++03 c++11 c++14"  # the values of -std
     lto_version: tuple[int, int] = (0, 0)  # of the LTO code that it writes, which is the newest that it reads
+    lto_compares_sizes: bool = False
     partial_lto_keeps_kernels: bool = False  # whether it ignores host information if only some code is LTO code
     takes_ltoir_files: bool = False
     checks_families: bool = False  # whether -code=sm_NNf may be of any later family, and sm_NNa only of the same
@@ -102,6 +103,7 @@ _CUDA_12_0 = _CUDA_11_8._replace(
 _CUDA_12_4 = _CUDA_12_0._replace(
     release=(12, 4),
     lto_version=(1, 61),
+    lto_compares_sizes=True,
     driver_functions=_CUDA_12_0.driver_functions.union(_GRAPH_FUNCTIONS.split()),
     shared_limits=_WHOLE_SHARED_MEMORY,
     searches_library_path=True,

@@ -8,6 +8,7 @@ from tests.toolkit import diagnostics, release
 UNPREDICTABLE = {
     "lto-call-that-the-optimiser-removes": "the optimiser decides",
     "lto-inline-function-for-plain-code": "the optimiser decides",
+    "lto-mismatch-that-the-optimiser-hides": "the optimiser decides",
     "offload-hip-callee-without-rdc": "HIP is not simulated",
     "offload-openmp-callee-on-host-only": "OpenMP offloading is not simulated",
 }

@@ -110,6 +110,8 @@ def test_a_library_that_a_copied_build_lacks_hides_no_overflow(folder):
         ("-Wl,--as-needed", 1),
         ("-fsanitize=address,undefined", 1),
         ("/MD", 1),
+        ("-fno-such-option", 1),
+        ("-Wshadow,-march=native", 0),
         ("-Werror,-Wold-style-cast", 3),
     ],
 )

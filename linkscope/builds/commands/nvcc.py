@@ -96,7 +96,7 @@ class _NvccStages:
             raise RefusedError(unwritable)
         if self.context.windows or not has_stub:  # cl.exe only warns of options that it does not know
             return unwritable
-        check = check_compiler_options(self._compiler_options(), line.last("compiler-bindir"))
+        check = check_compiler_options(self._compiler_options(), self._host_compiler(), self.context)
         self.doubts += check.doubts
         return check.error or unwritable
 

@@ -18,6 +18,8 @@ _TAKES_NEXT_WORD = (
     r"-(?:[ABDILTUJelouxz]|M[FTQ]|i(?:nclude|macros|system|quote|dirafter|sysroot|prefix|withprefix\w*|multilib)"
     r"|X\w[\w-]*|-param|-sysroot|-?specs|target|arch|mllvm|tp|dump(?:base|dir)|aux-info|fp-model|gcc-toolchain)"
 )
+_COMMON = frozenset("-fPIC -fpic -fPIE -fopenmp -pthread -Wall -Wextra -Werror -g -O2 -O3".split())
+_MAY_BE_MISSPELLED = ("-f", "-m", "-q", "-std", "-W", "--")
 _LOST_ITS_COMMA = ("-Wl", "-Wa", "-Wp")
 _WARNINGS_OF_THE_STUB = ("long-long", "missing-declarations", "old-style-cast")
 _GCC = r"(?:[\w.]+-){0,4}(?:gcc|g\+\+)(?:-[\d.]+)?"
@@ -29,11 +31,14 @@ class StubCheck(NamedTuple):
     doubts: tuple[str, ...] = ()
 
 
-def check_compiler_options(options: Sequence[str], host_compiler: str) -> StubCheck:
-    """`host_compiler` is the value of -ccbin. Only GCC's complaints are known for certain."""
-    complaint = next(_complaints(options), "")
-    if complaint and re.fullmatch(_GCC, os.path.basename(host_compiler or "gcc")):
+def check_compiler_options(options: Sequence[str], compiler: str, context: Context) -> StubCheck:
+    """Without asking the compiler, only GCC's complaints are known for certain."""
+    words = list(_without_values(options))
+    complaint = next(_complaints(words), "")
+    if complaint and re.fullmatch(_GCC, os.path.basename(compiler)):
         return StubCheck(error=complaint)
+    if refusal := _refusal(words, compiler, context):
+        return StubCheck(error=refusal)
     doubts = [f"the host compiler may refuse its options: {complaint}"] if complaint else []
     for warning in _WARNINGS_OF_THE_STUB:
         if _is_error(warning, options):
@@ -41,15 +46,33 @@ def check_compiler_options(options: Sequence[str], host_compiler: str) -> StubCh
     return StubCheck(doubts=tuple(doubts))
 
 
-def _complaints(options: Sequence[str]) -> Iterator[str]:
+def _without_values(options: Sequence[str]) -> Iterator[str]:
+    """Leaves out each option that takes the next word, with that word."""
     rest = iter(options)
     for word in rest:
+        if word not in _COMMON and re.fullmatch(_TAKES_NEXT_WORD, word):
+            next(rest, "")
+        elif word:
+            yield word
+
+
+def _complaints(words: Sequence[str]) -> Iterator[str]:
+    for word in words:
         if word in _LOST_ITS_COMMA:
             yield f"{_SPLIT_AT_COMMAS}, so the host compiler gets a bare '{word}'"
-        elif re.fullmatch(_TAKES_NEXT_WORD, word):
-            next(rest, "")
-        elif word and not word.startswith(("-", "@")):
+        elif not word.startswith(("-", "@")):
             yield f"the host compiler takes '{word}' for a second source file ({_SPLIT_AT_COMMAS})"
+
+
+def _refusal(words: Sequence[str], compiler: str, context: Context) -> str:
+    """Asks the compiler's dry run. A build's own options are not in question, as they have compiled its objects."""
+    options = [word for word in words if word.startswith(_MAY_BE_MISSPELLED) and not word.startswith("-Wl,")]
+    unusual = [word for word in options if word not in _COMMON]
+    if not unusual or context.standing is not Standing.PASTED:
+        return ""
+    from linkscope.builds.commands.host_driver import learn_driver  # on first use, to keep start-up short
+
+    return learn_driver(compiler, unusual, context).refusal
 
 
 def _is_error(warning: str, options: Sequence[str]) -> bool:

@@ -143,7 +143,7 @@ class UncheckedSizeMismatch(ObjectFault):
         "unchecked-size-mismatch",
         title="Different sizes under LTO",
         headline="{name} has different sizes, which link-time optimisation does not check",
-        why="One copy of the weak variable serves all files, so some of them read or write past its end.",
+        why="One definition serves all files, so some of them may read or write past its end.",
         advice=SizeMismatch.kind.advice,
     )
     level = "warning"

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from linkscope.errors import FormatError
+from linkscope.formats.facts import Symbol
+from linkscope.link.device.setting import Setting
 from linkscope.link.device.symbol_table import DeviceSymbolTable
 from linkscope.link.inputs import InputObject
 from linkscope.model.doubts import Doubt
@@ -12,53 +14,56 @@ from linkscope.model.faults.base import Fault
 from linkscope.model.faults.lto import LtoMultipleDefinition, LtoSizeMismatch, UncheckedSizeMismatch
 from linkscope.model.faults.symbols import Conflict, MultipleDefinition, SizeMismatch
 from linkscope.model.objects import ObjectRef
-from linkscope.model.results import Rewrites
+from linkscope.toolchain.releases import Rules
 
 
 def check_conflicts(
-    conflicts: Sequence[Conflict], optimised: Collection[InputObject], table: DeviceSymbolTable, rewrites: Rewrites
+    conflicts: Sequence[Conflict], optimised: Collection[InputObject], table: DeviceSymbolTable, setting: Setting
 ) -> list[Fault | Doubt]:
     """Those that the optimiser finds come first, since it runs before the merge."""
     optimised_refs = {obj.ref for obj in optimised}
     in_optimiser: list[Fault | Doubt] = []
     in_merge: list[Fault | Doubt] = []
     for fault in conflicts:
-        if optimised_refs.issuperset(fault.objects):
-            in_optimiser.append(_between_optimised(fault, optimised_refs, table))
-        elif optimised_refs.isdisjoint(fault.objects):
+        name = fault.symbol
+        mentions = table.mentions(name)
+        in_lto_code = [module.code.symbols[name] for module in mentions if module.ref in optimised_refs]
+        if not in_lto_code:
             in_merge.append(fault)
+        elif isinstance(fault, MultipleDefinition) and optimised_refs.issuperset(fault.objects):
+            in_optimiser.append(LtoMultipleDefinition(symbol=name, culprit=fault.culprit, first=fault.first))
+        elif isinstance(fault, MultipleDefinition) or _is_sure_to_be_in_output(in_lto_code):
+            in_merge.append(fault.replace(optimised=next(filter(optimised_refs.__contains__, fault.objects), None)))
+        elif isinstance(fault, SizeMismatch) and optimised_refs.issuperset(fault.objects):
+            is_only_there = len(in_lto_code) == len(mentions)
+            in_optimiser.append(_compare_sizes(fault, in_lto_code, is_only_there, setting.rules))
         else:
-            in_merge.append(_across_optimised(fault, optimised_refs, table))
+            in_merge.append(_may_not_mind(name))
     readable = {module.ref for module in table.modules}
     if not optimised_refs <= readable:
-        edited = rewrites.symbols
+        edited = setting.plan.rewrites.symbols
         in_optimiser += [fault for fault in _check_host_twins(optimised, readable) if fault.symbol not in edited]
     return in_optimiser + in_merge
 
 
-def _between_optimised(fault: Conflict, optimised: set[ObjectRef], table: DeviceSymbolTable) -> Fault | Doubt:
+def _is_sure_to_be_in_output(symbols: list[Symbol]) -> bool:
+    """A strong definition is, in the form on which all LTO code agrees. A declaration or a weak copy may be gone."""
+    forms = {(symbol.kind, symbol.size, symbol.managed, symbol.prototype) for symbol in symbols}
+    is_addressed = any(symbol.addressed for symbol in symbols)  # nvlink may then skip the check of its prototype
+    return len(forms) == 1 and not is_addressed and any(symbol.binding == "strong" for symbol in symbols)
+
+
+def _compare_sizes(fault: SizeMismatch, symbols: list[Symbol], is_only_there: bool, rules: Rules) -> Fault | Doubt:
+    """The optimiser compares the sizes of all but weak definitions."""
     name = fault.symbol
-    if isinstance(fault, MultipleDefinition):
-        return LtoMultipleDefinition(symbol=name, culprit=fault.culprit, first=fault.first)
-    symbols = [module.code.symbols[name] for module in table.mentions(name) if module.ref in optimised]
-    if isinstance(fault, SizeMismatch) and len({symbol.kind for symbol in symbols}) == 1:
-        # The optimiser compares the sizes of all but weak definitions.
-        has_weak_copy = any(symbol.binding == "weak" for symbol in symbols)
-        compared_sizes = {symbol.size for symbol in symbols if symbol.size and symbol.binding != "weak"}
-        if len(compared_sizes) > 1 and not has_weak_copy:
-            return LtoSizeMismatch(symbol=name, culprit=fault.culprit, first=fault.first)
-        if len(compared_sizes) <= 1 and has_weak_copy and len(symbols) == len(table.mentions(name)):
-            return UncheckedSizeMismatch(symbol=name, culprit=fault.culprit, first=fault.first)
+    compared = [symbol for symbol in symbols if symbol.binding != "weak" and rules.lto_compares_sizes]
+    is_one_kind = len({symbol.kind for symbol in symbols}) == 1
+    sizes_differ = len({symbol.size for symbol in compared if symbol.size}) > 1
+    if is_one_kind and sizes_differ and len(compared) == len(symbols):
+        return LtoSizeMismatch(symbol=name, culprit=fault.culprit, first=fault.first)
+    if is_one_kind and not sizes_differ and is_only_there:
+        return UncheckedSizeMismatch(symbol=name, culprit=fault.culprit, first=fault.first)
     return _may_not_mind(name)
-
-
-def _across_optimised(fault: Conflict, optimised: set[ObjectRef], table: DeviceSymbolTable) -> Fault | Doubt:
-    """A strong definition is sure to be in the optimiser's output. A declaration or a weak copy may be gone from it."""
-    (optimised_ref,) = optimised.intersection(fault.objects)
-    symbols = {module.ref: module.code.symbols[fault.symbol] for module in table.mentions(fault.symbol)}
-    if symbols[optimised_ref].binding == "strong":
-        return fault.replace(optimised=optimised_ref)
-    return _may_not_mind(fault.symbol)
 
 
 def _may_not_mind(name: str) -> Doubt:
