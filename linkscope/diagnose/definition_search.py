@@ -97,7 +97,7 @@ class DefinitionSearch:
             found = missing & self._files.host_definitions(product.obj.unit)
             answer = MissingDefinition(causes.LIBRARY_NOT_ON_LINE, product.obj.ref)
             if product.shared_library:
-                answer = MissingDefinition(causes.IN_SHARED_LIBRARY, product.shared_library)
+                answer = MissingDefinition(causes.NOT_EXPORTED, product.shared_library)
             answers.update(dict.fromkeys(found, answer))
             missing -= found
         return answers | self._search_libraries(missing, simulation.result.link)

@@ -180,6 +180,11 @@ NOT_FOUND = Cause(
     why="It is in none of the folders that `-L`, `LIBRARY_PATH` and the compiler name.",
     advice="Check its spelling, and name its folder with `-L`. For a CUDA library, that is the toolkit's `lib64`.",
 )
+NOT_EXPORTED = Cause(
+    "not-exported",
+    why="It is defined in an object of the shared library {file}, which does not export it.",
+    advice='Mark it `__attribute__((visibility("default")))`, as export macros do, or name it in the version script.',
+)
 AS_NEEDED_ORDER = Cause(
     "as-needed-order",
     why="It is defined in {definer}, "

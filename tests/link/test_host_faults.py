@@ -1,5 +1,7 @@
 """Each kind of fault in the host link is named rightly. The real link judges the verdict."""
 
+import json
+
 import pytest
 
 from tests.toolkit import built, run
@@ -124,6 +126,21 @@ def test_the_command_that_fix_prints_really_links(line, folder, tmp_path, linksc
 def test_a_known_library_is_named_even_if_it_is_not_installed(folder, tmp_path, linkscope):
     (finding,) = judged("gcc main.o blas.o", folder, tmp_path, linkscope)
     assert "-lcudnn" in finding["advice"]
+
+
+def test_a_program_on_a_cuda_shared_library_is_a_link_of_the_build(linkscope):
+    lists = """cmake_minimum_required(VERSION 3.20)
+project(p C CUDA)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+add_library(kernels SHARED kernel.cu)
+add_executable(app main.c)
+target_link_libraries(app kernels)
+"""
+    sources = {"CMakeLists.txt": lists, "kernel.cu": SOURCES["kernel.cu"], "main.c": SOURCES["main.c"]}
+    script = "cmake -B build -G Ninja -DCMAKE_CUDA_ARCHITECTURES=80; ninja -C build | grep 'undefined reference'"
+    report = linkscope(built("hidden-in-shared", sources, script), "check build --format json")
+    causes = [finding["cause"] for link in json.loads(report.out)["links"] for finding in link["findings"]]
+    assert (report.status, causes) == (1, ["not-exported"])
 
 
 def test_the_output_folder_has_to_exist(folder, linkscope):

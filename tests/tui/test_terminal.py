@@ -144,7 +144,7 @@ def test_keys_that_arrive_in_one_burst_take_effect_in_order():
 def test_y_copies_by_osc_52():
     with terminal() as screen:
         screen.until("Best fix")
-        copied = re.search(rb"\x1b\]52;c;([\w+/=]+)", screen.until("\a", "y"))
+        copied = re.search(rb"\x1b\]52;c;([\w+/=]+)", screen.until("\x1b]52;c;", "y") + screen.read(0.2))
     assert b"vendor/inc/limiter.cuh:4" in base64.b64decode(copied[1])
 
 
