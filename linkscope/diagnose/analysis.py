@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from linkscope.diagnose.definition_search import DefinitionSearch
 from linkscope.diagnose.findings import findings_of
-from linkscope.diagnose.source.locator import SourceLocator
 from linkscope.diagnose.stale import StaleObject, explain_stale, find_stale_objects, stale_finding
 from linkscope.diagnose.wording import short_name
 from linkscope.errors import LinkScopeError
@@ -24,6 +22,10 @@ from linkscope.model.outcomes import RealOutcome
 from linkscope.model.results import Result, Verdict
 from linkscope.store.store import Store
 from linkscope.toolchain.machine import this_machine
+
+if TYPE_CHECKING:
+    from linkscope.diagnose.definition_search import DefinitionSearch
+    from linkscope.diagnose.source.locator import SourceLocator
 
 _MOST_FINDINGS_WITH_SOURCES = 200
 _MOST_STATICS_CHECKED = 20
@@ -84,8 +86,20 @@ class Analyzer:
         self.link = link
         self.store = store
         self.simulator = Simulator(link, store, this_machine(link))
-        self.locator = SourceLocator(link, self.simulator.files)
-        self._definitions = DefinitionSearch(self.simulator.files)
+
+    # A link that passes needs neither of the next two, so they are imported on first use.
+
+    @cached_property
+    def locator(self) -> SourceLocator:
+        from linkscope.diagnose.source.locator import SourceLocator
+
+        return SourceLocator(self.link, self.simulator.files)
+
+    @cached_property
+    def _definitions(self) -> DefinitionSearch:
+        from linkscope.diagnose.definition_search import DefinitionSearch
+
+        return DefinitionSearch(self.simulator.files)
 
     @cached_property
     def stale_objects(self) -> list[StaleObject]:
@@ -100,7 +114,7 @@ class Analyzer:
     def diagnose(self, simulation: Simulation, outcomes: Sequence[RealOutcome]) -> Analysis:
         """Where the simulation and the real tools disagree, the tools count."""
         simulation = simulation._replace(result=settle(simulation.result, outcomes))
-        return Analysis(self, simulation, findings_of(simulation, self._definitions))
+        return Analysis(self, simulation, findings_of(simulation, lambda: self._definitions))
 
     def verdict_as_built(self) -> Verdict:
         return settle(self.simulator.simulate(), self.link.outcomes).verdict

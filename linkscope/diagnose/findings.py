@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from linkscope.diagnose.collisions import collision_findings
-from linkscope.diagnose.definition_search import DefinitionSearch
 from linkscope.diagnose.grouping import distinct, targets_of
-from linkscope.diagnose.mismatches import mismatch_findings
 from linkscope.diagnose.risks import risk_findings
-from linkscope.diagnose.undefined import undefined_findings
 from linkscope.link.simulation import Simulation
 from linkscope.model import causes
 from linkscope.model.doubts import Doubt, NotBuilt
@@ -21,6 +18,9 @@ from linkscope.model.faults.symbols import Collision, Mismatch, Unresolved
 from linkscope.model.findings import Finding, Severity
 from linkscope.model.objects import SkipReason
 
+if TYPE_CHECKING:
+    from linkscope.diagnose.definition_search import DefinitionSearch
+
 _LABELS_BY_URGENCY = ("error", "unknown", "risk", "note")
 _WORTH_A_NOTE = (
     SkipReason.NO_TARGET,
@@ -31,7 +31,7 @@ _WORTH_A_NOTE = (
 )
 
 
-def findings_of(simulation: Simulation, definitions: DefinitionSearch) -> list[Finding]:
+def findings_of(simulation: Simulation, definitions: Callable[[], DefinitionSearch]) -> list[Finding]:
     """Errors first, led by the one that the real build stops at; then what is unknown, risks and notes."""
     result = simulation.result
     collisions: list[Collision] = []
@@ -50,15 +50,16 @@ def findings_of(simulation: Simulation, definitions: DefinitionSearch) -> list[F
 
     symbols_at_fault = {fault.symbol for fault in (*collisions, *mismatches, *others) if fault.is_error}
     risks = list(risk_findings(simulation, symbols_at_fault))
-    findings = [
-        *collision_findings(collisions, simulation),
-        *undefined_findings(unresolved, simulation, definitions),
-        *mismatch_findings(mismatches, simulation),
-        *_plain_findings(others),
-        *_doubt_findings(result.doubts),
-        *risks,
-        *_skip_notes(simulation, risks),
-    ]
+    findings: list[Finding] = []
+    if collisions or unresolved or mismatches:  # only now are these worth their time to import
+        from linkscope.diagnose.collisions import collision_findings
+        from linkscope.diagnose.mismatches import mismatch_findings
+        from linkscope.diagnose.undefined import undefined_findings
+
+        findings += collision_findings(collisions, simulation)
+        findings += undefined_findings(unresolved, simulation, definitions())
+        findings += mismatch_findings(mismatches, simulation)
+    findings += [*_plain_findings(others), *_doubt_findings(result.doubts), *risks, *_skip_notes(simulation, risks)]
     first_error = result.first_error
 
     def order(finding: Finding) -> tuple[bool, int]:

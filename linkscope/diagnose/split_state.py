@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from linkscope.diagnose.code_comparison import ptx_image
 from linkscope.diagnose.grouping import distinct
-from linkscope.diagnose.source.locator import SourceLocator
 from linkscope.diagnose.wording import explanation
 from linkscope.errors import FormatError
 from linkscope.formats.cuda import fatbin, ptx_stores
@@ -18,6 +18,9 @@ from linkscope.link.simulation import Simulation
 from linkscope.model import causes
 from linkscope.model.faults import silent
 from linkscope.model.findings import Explanation, Finding
+
+if TYPE_CHECKING:
+    from linkscope.diagnose.source.locator import SourceLocator
 
 
 def split_device_variables(device: DeviceView) -> Iterator[Finding]:

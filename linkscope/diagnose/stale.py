@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from linkscope.diagnose.source.files import SourceFiles
 from linkscope.diagnose.wording import explanation
 from linkscope.link.inputs import InputFiles, is_installed
 from linkscope.model.faults import silent
 from linkscope.model.findings import Explanation, Finding
 from linkscope.model.links import Link
 from linkscope.model.wording import counted
+
+if TYPE_CHECKING:
+    from linkscope.diagnose.source.files import SourceFiles
 
 
 class StaleObject(NamedTuple):

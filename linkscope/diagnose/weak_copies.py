@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from linkscope.diagnose.code_comparison import (
     SAME_PTX,
@@ -11,7 +12,6 @@ from linkscope.diagnose.code_comparison import (
     reason_for_difference,
 )
 from linkscope.diagnose.grouping import distinct
-from linkscope.diagnose.source.locator import SourceLocator
 from linkscope.diagnose.wording import MOST_NAMED, explanation, short_name
 from linkscope.formats import names
 from linkscope.formats.facts import CODE
@@ -20,6 +20,9 @@ from linkscope.link.simulation import Simulation
 from linkscope.model import causes
 from linkscope.model.faults import silent
 from linkscope.model.findings import Explanation, Finding
+
+if TYPE_CHECKING:
+    from linkscope.diagnose.source.locator import SourceLocator
 
 
 def unequal_weak_copies(device: DeviceView, symbols_at_fault: set[str]) -> Iterator[Finding]:

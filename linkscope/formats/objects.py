@@ -6,7 +6,6 @@ from linkscope.errors import FormatError
 from linkscope.formats import coff, elf
 from linkscope.formats.cuda import cubin, fatbin, offload
 from linkscope.formats.facts import ANY_TARGET, Format, HostSymbols, HostUses, Image, Outline
-from linkscope.formats.host import gcc_lto, symbols
 from linkscope.formats.region import Region, text_of
 
 HEAD_SIZE = 1024
@@ -78,6 +77,8 @@ def host_symbols(region: Region) -> HostSymbols:
         return HostSymbols()
     if found == "shared" and not elf.is_64_bit(head):  # the linker passes over such a library when it searches
         return HostSymbols(machine=int.from_bytes(head[_E_MACHINE], "little"))
+    from linkscope.formats.host import gcc_lto, symbols  # a device link alone does not need them
+
     host = elf.Elf(region)
     return gcc_lto.with_intermediate_code(symbols.host_symbols(host), host)
 

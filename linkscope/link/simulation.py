@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from linkscope.formats.facts import Kind
 from linkscope.link.device.view import DeviceView
-from linkscope.link.host.view import HostView
 from linkscope.link.inputs import InputFiles
 from linkscope.model.objects import ObjectRef
 from linkscope.model.results import Result
 from linkscope.model.targets import Target
 from linkscope.store.unit import Unit
 from linkscope.toolchain.releases import Rules
+
+if TYPE_CHECKING:
+    from linkscope.link.host.view import HostView
 
 
 class Simulation(NamedTuple):

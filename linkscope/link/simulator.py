@@ -1,9 +1,14 @@
-"""The whole link step: nvlink for each target, then the registration stub, then the host link."""
+"""The whole link step: nvlink for each target, then the registration stub, then the host link.
+
+The edits and the host link are imported on first use, to keep start-up short for the links that have neither.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from linkscope.errors import FormatError
 from linkscope.formats import names
@@ -12,10 +17,6 @@ from linkscope.link import stub
 from linkscope.link.device.all_targets import link_device
 from linkscope.link.device.modules import ModuleCache
 from linkscope.link.device.versions import toolkit_of
-from linkscope.link.edits.plan import apply_edits
-from linkscope.link.edits.symbol_names import find_symbols
-from linkscope.link.host.linker import link_host
-from linkscope.link.host.symbol_index import HostIndex
 from linkscope.link.inputs import InputFiles, InputObject, is_installed
 from linkscope.link.simulation import Simulation
 from linkscope.link.stub import CompiledStub
@@ -33,6 +34,9 @@ from linkscope.store.unit import Unit
 from linkscope.toolchain import releases
 from linkscope.toolchain.releases import Rules
 
+if TYPE_CHECKING:
+    from linkscope.link.host.symbol_index import HostIndex
+
 _ANY_MACHINE = Machine()
 
 
@@ -43,7 +47,6 @@ class Simulator:
         self.link = link
         self.files = InputFiles(store, machine)
         self._modules = ModuleCache()
-        self._host_index = HostIndex()
         self._indexed_inputs: set[tuple[Input, tuple[str, ...]]] = set()
         self._last_indexed_link: Link | None = None
 
@@ -56,6 +59,10 @@ class Simulator:
         return simulation._replace(result=simulation.result._replace(edits=tuple(edits)))
 
     def plan(self, edits: Sequence[Edit]) -> Plan:
+        if not edits:
+            return Plan(self.link, self.link)
+        from linkscope.link.edits.plan import apply_edits
+
         return apply_edits(self.link, edits, self.files, self._symbols_named)
 
     def involves_cuda(self) -> bool:
@@ -126,6 +133,8 @@ class Simulator:
         return simulation._replace(result=result, devices=linked.views), compiled_stub
 
     def _with_host_link(self, simulation: Simulation, host: HostLink, compiled_stub: CompiledStub) -> Simulation:
+        from linkscope.link.host.linker import link_host
+
         result = simulation.result
         linked = link_host(result.plan, host, compiled_stub, self.files, self._host_index)
         result = result._replace(
@@ -137,8 +146,16 @@ class Simulator:
         )
         return simulation._replace(result=result, host=linked.view)
 
+    @cached_property
+    def _host_index(self) -> HostIndex:
+        from linkscope.link.host.symbol_index import HostIndex
+
+        return HostIndex()
+
     def _symbols_named(self, link: Link, text: str) -> Mapping[str, Kind]:
         """The symbols that the text of an edit means, in the link as the edits before it leave it."""
+        from linkscope.link.edits.symbol_names import find_symbols
+
         self._index(link)
         device_names = self._modules.names
         kinds: dict[str, Kind] = {}

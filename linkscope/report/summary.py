@@ -5,8 +5,8 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from linkscope.diagnose.source.files import SourceFiles
 from linkscope.model.edits import Edit
 from linkscope.model.faults.base import Stage
 from linkscope.model.findings import Finding, Fix, SourceLocation
@@ -15,6 +15,9 @@ from linkscope.model.releases import release_name
 from linkscope.model.results import Result
 from linkscope.model.wording import counted, listed
 from linkscope.toolchain.releases import rules_of
+
+if TYPE_CHECKING:
+    from linkscope.diagnose.source.files import SourceFiles
 
 DEVICE_ONLY_HINT = "Only the host link is unknown. --device-only gives the verdict without it."
 

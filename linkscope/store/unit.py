@@ -12,7 +12,6 @@ from linkscope.formats import debug_info, objects, twins
 from linkscope.formats.cuda import cubin, fatbin
 from linkscope.formats.cuda.compression import ScratchBuffer
 from linkscope.formats.facts import DeviceCode, DeviceDetail, HostSymbols, Image, MathMarks, Outline
-from linkscope.formats.host import linker_scripts, relocations, section_graph
 from linkscope.formats.host.facts import LinkerScript, Relocations, SectionGraph
 from linkscope.formats.region import Region
 from linkscope.formats.tables import reused
@@ -111,12 +110,18 @@ class Unit:
 
     def host_relocations(self, left_out: frozenset[int] = frozenset()) -> Relocations:
         """Without those of the sections in `left_out`."""
+        from linkscope.formats.host import relocations
+
         return self._fact(f"relocations {hash(left_out)}", lambda region: relocations.read(region, left_out))
 
     def section_graph(self) -> SectionGraph:
+        from linkscope.formats.host import section_graph
+
         return self._fact("sections", section_graph.read)
 
     def linker_script(self) -> LinkerScript:
+        from linkscope.formats.host import linker_scripts
+
         return self._fact("script", linker_scripts.read_linker_script)
 
     def host_references(self) -> list[str]:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from linkscope.builds import paths
 from linkscope.model.links import Input, LibraryFolder, Role, Scope, Standing
 from linkscope.store.small_files import MEBIBYTE, read_bytes
-from linkscope.toolchain.host_compilers import HostRuntime
 from linkscope.toolchain.installations import Installation
+
+if TYPE_CHECKING:
+    from linkscope.toolchain.host_compilers import HostRuntime
 
 LARGEST_RESPONSE_FILE = 32 * MEBIBYTE
 
