@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
 import zipfile
 from typing import NamedTuple
 
 from linkscope.errors import LinkScopeError
 from linkscope.packs.lesson import read_lesson
 from linkscope.packs.zip_file import LESSON
+from linkscope.regex import regex
 
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 DEFAULT = "demo"
 
-_LESSON_FILE = re.compile(r"(?P<number>\d+)-(?P<name>.+)\.zip")
+_LESSON_FILE = regex(r"(?P<number>\d+)-(?P<name>.+)\.zip")
 
 
 class BundledLesson(NamedTuple):

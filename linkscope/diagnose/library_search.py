@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -13,10 +12,11 @@ from linkscope.errors import FormatError
 from linkscope.link.inputs import FoundFile, InputFiles, InputObject
 from linkscope.model.known_libraries import known_library_of
 from linkscope.model.links import HostLink, Input, LibraryFolder, Link, Scope
+from linkscope.regex import regex
 from linkscope.toolchain import installations
 
 _OF_THE_COMPILER = ("m", "stdc++", "quadmath", "atomic")  # their symbols have no common prefix
-_LIBRARY_FILE = re.compile(r"lib(.+)\.(?:a|so)")
+_LIBRARY_FILE = regex(r"lib(.+)\.(?:a|so)")
 _MOST_UNLIKELY_LIBRARIES = 100
 
 

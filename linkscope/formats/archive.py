@@ -8,11 +8,11 @@ members stay in their own files. A Windows `.lib` is the same, with two indexes 
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 
 from linkscope.errors import FormatError
 from linkscope.formats.region import Region, aligned
+from linkscope.regex import regex
 
 MAGIC = b"!<arch>\n"
 THIN_MAGIC = b"!<thin>\n"
@@ -26,7 +26,7 @@ _HEADER_END = b"`\n"
 _INDEX = b"/"
 _INDEXES = (_INDEX, b"/SYM64/", b"/<ECSYMBOLS>/", b"__.SYMDEF")
 _INDEX_NUMBER_SIZE = 4
-_LONG_NAME = re.compile(rb"([^\n\0]{0,4096}?)/?[\n\0]")
+_LONG_NAME = regex(rb"([^\n\0]{0,4096}?)/?[\n\0]")
 
 
 def members(archive: Region) -> Iterator[tuple[str, Region | None]]:

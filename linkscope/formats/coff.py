@@ -17,6 +17,7 @@ from linkscope.errors import FormatError
 from linkscope.formats.facts import HostSymbols
 from linkscope.formats.region import Region, text_of
 from linkscope.formats.tables import strings_at
+from linkscope.regex import regex
 
 _NameOrOffset = Union[str, int]  # a name of more than eight bytes is an offset into the string table
 
@@ -34,7 +35,7 @@ _IMPORT_TYPE_MASK, _IMPORT_CODE = 3, 0
 
 _EXTERNAL, _STATIC, _WEAK_EXTERNAL = 2, 3, 105  # storage classes
 _CONTAINS_CODE, _LINK_COMDAT = 0x20, 0x1000  # section flags
-_FAIL_IF_MISMATCH = re.compile(r'(?i)[/-]FAILIFMISMATCH:(?:"([^"]*)"|([^\s\0]+))')
+_FAIL_IF_MISMATCH = regex(r'(?i)[/-]FAILIFMISMATCH:(?:"([^"]*)"|([^\s\0]+))')
 _SELECTION_OFFSET, _SELECT_NO_DUPLICATES = 14, 1
 
 

@@ -11,9 +11,10 @@ import re
 from linkscope.formats import elf
 from linkscope.formats.names import stubbed_kernel
 from linkscope.formats.region import Region
+from linkscope.regex import regex
 
 # x86-64: `movl $1, local`, a `mov` that loads it again, and a `call`.
-_TWIN_CODE = re.compile(rb"\xc7(?:\x45|\x44\x24).\x01\0\0\0\x8b.{2,4}\xe8", re.DOTALL)
+_TWIN_CODE = regex(rb"\xc7(?:\x45|\x44\x24).\x01\0\0\0\x8b.{2,4}\xe8", re.DOTALL)
 _LONGEST_TWIN = 128
 
 

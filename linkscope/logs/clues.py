@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -12,8 +11,9 @@ from linkscope.logs.messages import LoggedMessage
 from linkscope.model.faults.inputs import MissingTarget, WrongTarget
 from linkscope.model.faults.symbols import UndefinedReference, UnresolvedAtLoad
 from linkscope.model.wording import listed
+from linkscope.regex import regex
 
-_ARCHITECTURES = re.compile(r"""ARCHITECTURES(?::\w+)?=["']?(?P<value>[\w;-]{1,200})""")
+_ARCHITECTURES = regex(r"""ARCHITECTURES(?::\w+)?=["']?(?P<value>[\w;-]{1,200})""")
 _DEVICE_SECTIONS = (".nvFatBinSegment", ".nv_fatbin", "__nv_relfatbin")
 _HPC_COMPILERS = ("pgacclnk", "acclnk:", "nvfortran", "pgfortran", "pgf90", "nvc++ ")
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from linkscope.builds.commands.logged import command_in
 from linkscope.logs.log_text import positions, without_prefix
+from linkscope.regex import regex
 from linkscope.store.small_files import MEBIBYTE
 
 MOST_COMMANDS = 2000  # the last ones count
@@ -20,8 +21,8 @@ _LONGEST_FOLDER = 1024
 
 _LINK_OPTIONS = (" -o ", " -o=", "-dlink", "--device-link", "/OUT:", "/out:")
 _COMPILE_OPTIONS = (" -c ", " -dc ", " --compile ", " --device-c ", " -E ")
-_MAKE_FOLDER = re.compile(r"(?P<verb>Entering|Leaving) directory [`']?(?P<folder>/[^'\n]*?)(?:'|$)", re.M)
-_CD = re.compile(r"""(?:^|\s)cd ("[^"]*"|\S+) *(?:&&|;)""")
+_MAKE_FOLDER = regex(r"(?P<verb>Entering|Leaving) directory [`']?(?P<folder>/[^'\n]*?)(?:'|$)", re.M)
+_CD = regex(r"""(?:^|\s)cd ("[^"]*"|\S+) *(?:&&|;)""")
 
 
 class LoggedCommand(NamedTuple):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 
 from linkscope.formats import names
@@ -13,8 +12,9 @@ from linkscope.logs.undefined_causes import diagnose_undefined
 from linkscope.model import catalogue, causes, log_causes
 from linkscope.model.faults import host, inputs, limits, log_only, symbols
 from linkscope.model.faults.base import FindingKind
+from linkscope.regex import regex
 
-_EMPTY_IN_GLIBC = re.compile(r"lib(?:rt|pthread|dl|util|anl)\.a")
+_EMPTY_IN_GLIBC = regex(r"lib(?:rt|pthread|dl|util|anl)\.a")
 _LONGEST_QUOTE = 300
 
 

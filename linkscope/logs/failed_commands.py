@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,10 +11,11 @@ from linkscope.builds.paths import file_name
 from linkscope.logs.commands import LoggedCommand
 from linkscope.logs.messages import LoggedMessage
 from linkscope.logs.problems import LoggedObject
+from linkscope.regex import regex
 
-_LIBRARY = re.compile(r"-l(?!ineinfo|to$|ink$|ib$).+|[^-].*\.(?:a|lib|so[.\d]*)")  # not -lineinfo, -lto, -link or -lib
-_RUNTIME_LIBRARY = re.compile(r"(?:-l)?(?:cuda\w*|rt|pthread|dl|m)(?:\.lib)?")
-_TARGET = re.compile(r"(?<![\w/])(?:sm_|cc)\d{2,3}[af]?\b")
+_LIBRARY = regex(r"-l(?!ineinfo|to$|ink$|ib$).+|[^-].*\.(?:a|lib|so[.\d]*)")  # not -lineinfo, -lto, -link or -lib
+_RUNTIME_LIBRARY = regex(r"(?:-l)?(?:cuda\w*|rt|pthread|dl|m)(?:\.lib)?")
+_TARGET = regex(r"(?<![\w/])(?:sm_|cc)\d{2,3}[af]?\b")
 
 
 class _LinkCommands(NamedTuple):

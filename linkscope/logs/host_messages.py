@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 
 from linkscope.logs.messages import LoggedMessage, LoggedTool, ObjectHeading
@@ -11,6 +10,7 @@ from linkscope.model import log_causes
 from linkscope.model.faults.host import PositionDependentCode, RelocationOverflow
 from linkscope.model.faults.inputs import MissingInput
 from linkscope.model.faults.symbols import MultipleDefinition, UndefinedReference, UnresolvedAtLoad
+from linkscope.regex import regex
 
 # A line of a log can be megabytes long, so the slower patterns get only a part of it.
 _LONGEST_PATH = 400
@@ -19,29 +19,29 @@ _LONGEST_MSVC_MESSAGE = 8192
 _MOST_LLD_PLACES = 20
 
 _LINKER = LoggedTool.HOST_LINKER
-_LINKER_NAME = re.compile(r"^.*(?:\bld(?:\.\w+)?|\bmold|lld-link|-ld): (?:(?:fatal )?error: |warning: )?")
+_LINKER_NAME = regex(r"^.*(?:\bld(?:\.\w+)?|\bmold|lld-link|-ld): (?:(?:fatal )?error: |warning: )?")
 _OBJECT = r"[^\s:'`]{1,400}\.(?:o|obj|a|lib|so[.\d]*)(?:\([^()\s]{1,400}\))?"
-_OBJECT_BEFORE_COLON = re.compile(rf"(?<![^\s:])({_OBJECT})(?=:)")
+_OBJECT_BEFORE_COLON = regex(rf"(?<![^\s:])({_OBJECT})(?=:)")
 
 _SYMBOL = r"[`'](?P<symbol>[^']+)'"
 _GNU_UNDEFINED = loose_pattern(f"undefined references? to (?:symbol )?{_SYMBOL}")
 _GNU_DUPLICATE = loose_pattern(f"multiple definition of {_SYMBOL}")
 _GNU_HIDDEN = loose_pattern(f"hidden symbol {_SYMBOL} isn't defined")
-_GNU_FIRST_DEFINED = re.compile("first defined|previous definition")
-_OVERFLOWING_OUTPUT = re.compile(r"(?:section|defined) in (?P<file>\S+)$")
-_MISSING_FILE = re.compile(r"-l[^\s:']+|(?<=')[^']+(?=')|(?<= )[^\s:]+\.(?:o|a|so)(?=:)")
+_GNU_FIRST_DEFINED = regex("first defined|previous definition")
+_OVERFLOWING_OUTPUT = regex(r"(?:section|defined) in (?P<file>\S+)$")
+_MISSING_FILE = regex(r"-l[^\s:']+|(?<=')[^']+(?=')|(?<= )[^\s:]+\.(?:o|a|so)(?=:)")
 
-_LLD_VERB = re.compile(r"^(?:referenced by|defined at|defined in) ")
-_LLD_MEMBER = re.compile(r"(?P<member>\S+?):\(.*\) in archive (?P<archive>.+)")
-_LLD_OBJECT = re.compile(rf"(?:^|\s)(?P<file>{_OBJECT})(?::\(|$)")
-_MOLD_DUPLICATE = re.compile(rf"(?P<file>{_OBJECT}): (?P<first>{_OBJECT}): (?P<symbol>.+)")
+_LLD_VERB = regex(r"^(?:referenced by|defined at|defined in) ")
+_LLD_MEMBER = regex(r"(?P<member>\S+?):\(.*\) in archive (?P<archive>.+)")
+_LLD_OBJECT = regex(rf"(?:^|\s)(?P<file>{_OBJECT})(?::\(|$)")
+_MOLD_DUPLICATE = regex(rf"(?P<file>{_OBJECT}): (?P<first>{_OBJECT}): (?P<symbol>.+)")
 
 _MSVC_OBJECT = r"(?P<file>(?:[A-Za-z]:)?[^:\"]{1,400}?\.(?:obj|lib|o)(?:\([^()]{1,400}\))?)"
-_MSVC_CULPRIT = re.compile(f"{_MSVC_OBJECT} ?:")
-_MSVC_FIRST = re.compile(rf"\b(?:in|dans|en) {_MSVC_OBJECT}")
-_MSVC_C_NAME = re.compile(r"(?:unresolved external symbol )?(?P<symbol>\w+)(?: referenced| already|\s*(?:\[|$))")
-_MSVC_SYMBOL = re.compile(r"(?P<symbol>(?<=\()\?[\w?@$<>-]+(?=\))|(?<![\w?@$])(?:__cuda|__fatbinwrap)\w+)")
-_MSVC_DEMANGLED = re.compile(r'"(?P<name>[^"]*)" ?\($')
+_MSVC_CULPRIT = regex(f"{_MSVC_OBJECT} ?:")
+_MSVC_FIRST = regex(rf"\b(?:in|dans|en) {_MSVC_OBJECT}")
+_MSVC_C_NAME = regex(r"(?:unresolved external symbol )?(?P<symbol>\w+)(?: referenced| already|\s*(?:\[|$))")
+_MSVC_SYMBOL = regex(r"(?P<symbol>(?<=\()\?[\w?@$<>-]+(?=\))|(?<![\w?@$])(?:__cuda|__fatbinwrap)\w+)")
+_MSVC_DEMANGLED = regex(r'"(?P<name>[^"]*)" ?\($')
 
 
 def _object_in(lead: str) -> str:

@@ -15,7 +15,7 @@ from linkscope.logs.errors import LogWithoutInputs
 from linkscope.logs.log_file import read_log
 from linkscope.logs.log_text import text_of
 from linkscope.logs.message_search import find_messages
-from linkscope.model.links import Link, Role, Standing
+from linkscope.model.links import LineSource, Link, Role
 
 
 def read_links(path: str) -> list[Link]:
@@ -64,7 +64,7 @@ def _possible_folders(command: LoggedCommand, log_folder: str) -> list[str]:
 
 
 def _links_of(command: LoggedCommand, folder: str) -> list[Link]:
-    context = Context(os.path.realpath(folder), Standing.DISCOVERED, scripts.build_environment())
+    context = Context(os.path.realpath(folder), LineSource.DISCOVERED, scripts.build_environment())
     if not command.is_windows:
         return scripts.links_in(command.script, context)
     link = scripts.link_of(command.words, context)

@@ -14,6 +14,7 @@ from typing import IO, cast
 
 from linkscope.errors import LinkScopeError
 from linkscope.formats import archive, objects
+from linkscope.regex import regex
 from linkscope.store.small_files import MEBIBYTE, decode, raise_if_machine_trouble
 
 LARGEST_LOG = 1024 * MEBIBYTE
@@ -38,7 +39,7 @@ _OTHER_FILES = {
     "a PDF document": rb"%PDF-",
 }
 # Control characters that no terminal session leaves in a log. They are one in twelve of random bytes.
-_BINARY_CHARACTER = re.compile(r"[\x01-\x06\x10-\x1a\x1c-\x1f\x7f]")
+_BINARY_CHARACTER = regex(r"[\x01-\x06\x10-\x1a\x1c-\x1f\x7f]")
 _LARGEST_BINARY_SHARE = 0.03
 _BINARY_CHARACTERS_FORGIVEN = 2
 

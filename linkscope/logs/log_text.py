@@ -11,14 +11,15 @@ import re
 from collections.abc import Iterator
 
 from linkscope.logs.wrapping import unwrap
+from linkscope.regex import regex
 from linkscope.store.small_files import MEBIBYTE, decode
 
 LARGEST_WRAPPED_LOG = 4 * MEBIBYTE  # text that is copied from a screen is short
 _LONGEST_PREFIX = 400
 
 # UTF-16 has a NUL in every ASCII character, and in other scripts too this many ASCII bytes in a row do not occur.
-_ASCII_RUN = re.compile(rb"[\t -~]{16}")
-_ESCAPE = re.compile(r"\x1b(?:\[[0-9;?]{0,32}[A-Za-z]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\([A-Z])")
+_ASCII_RUN = regex(rb"[\t -~]{16}")
+_ESCAPE = regex(r"\x1b(?:\[[0-9;?]{0,32}[A-Za-z]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\([A-Z])")
 _RESPELLINGS = {
     "\0": "",  # this also makes UTF-16 without a byte-order mark readable
     "\r\n": "\n",
@@ -32,7 +33,7 @@ _RESPELLINGS = {
     "\N{HORIZONTAL ELLIPSIS}/": "../",
     " \N{EN DASH}": " --",
 }
-_PREFIX = re.compile(
+_PREFIX = regex(
     r"""(?:\s*(?:
         (?:[^\t\n]{1,100}\t){2}(?=\d{4}-)                   # the job and step of `gh run view`
       | \[?(?:\d{4}-\d\d-\d\d[T\ ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?\]?

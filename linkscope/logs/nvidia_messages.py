@@ -10,12 +10,11 @@ from linkscope.logs.nvidia_patterns import PATTERNS, MessagePattern
 from linkscope.logs.passages import Passage, loose_pattern
 from linkscope.model.faults import log_only
 from linkscope.model.faults.symbols import RegisteredTwice
+from linkscope.regex import regex
 
-_HEAD = re.compile(
-    r"(?P<tool>nvlink|nvcc|ptxas|fatbinary)\s(?P<level>fatal|error|warning|info)(?: error)?\s{0,16}:\s{0,16}"
-)
+_HEAD = regex(r"(?P<tool>nvlink|nvcc|ptxas|fatbinary)\s(?P<level>fatal|error|warning|info)(?: error)?\s{0,16}:\s{0,16}")
 _TARGET = loose_pattern(r" \(target: (?P<target>\w+)\)")
-_REDEFINED = re.compile(
+_REDEFINED = regex(
     r"""['"`](?:[^'"]{0,100}?[ *])?(?:__cudaRegisterLinkedBinary|def_module_id_str|__fatbinwrap)(?P<module>_\w+)"""
 )
 _LONGEST_REDEFINITION = 400

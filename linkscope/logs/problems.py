@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,10 +11,11 @@ from linkscope.model.causes import Cause
 from linkscope.model.faults.base import FindingKind
 from linkscope.model.faults.symbols import UndefinedReference, UnresolvedAtLoad
 from linkscope.model.wording import sentences
+from linkscope.regex import regex
 
 _LONGEST_PATH = 4096
-_GNU_MEMBER = re.compile(r"(?P<archive>.+\.(?:a|lib))\((?P<member>.+)\)")
-_NVLINK_MEMBER = re.compile(r"(?P<archive>.+?\.(?:a|lib)):(?P<member>.+)")
+_GNU_MEMBER = regex(r"(?P<archive>.+\.(?:a|lib))\((?P<member>.+)\)")
+_NVLINK_MEMBER = regex(r"(?P<archive>.+?\.(?:a|lib)):(?P<member>.+)")
 
 
 class LoggedObject(NamedTuple):

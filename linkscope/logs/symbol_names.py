@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from linkscope.formats import names
+from linkscope.regex import regex
 
 _LONGEST_LIST_OF_NAMES = 1 << 20
-_NAME = re.compile(r"[\w$.?@<>-]+")
+_NAME = regex(r"[\w$.?@<>-]+")
 _REMARK_BY_PREFIX = {
     names.REGISTRATION: (
         "Each object with relocatable device code calls such a function, and only a device link's output defines it. "

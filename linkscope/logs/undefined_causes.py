@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from linkscope.formats import names
@@ -13,12 +12,13 @@ from linkscope.logs.problems import Complaint, Diagnosis
 from linkscope.model import log_causes
 from linkscope.model.known_libraries import known_library_of
 from linkscope.model.wording import listed
+from linkscope.regex import regex
 
-_DEVICE_SYNCHRONIZE = re.compile(r"cuda(?:CDP\d)?DeviceSynchronize")
-_DEVICE_RUNTIME_CALL = re.compile(r"_*cuda[A-Z]")
-_HOST_LIBRARY_CALL = re.compile(r"_ZN?K?St|__cxa_|_Z(?:nw|dl)|(?:cublas|cufft|cusolver|cusparse|MPI_)\w")
-_ARCHIVE = re.compile(r"[^\s,=]{1,400}\.a\b")
-_SHARED_LIBRARY = re.compile(r"\.so[.\d]*$")
+_DEVICE_SYNCHRONIZE = regex(r"cuda(?:CDP\d)?DeviceSynchronize")
+_DEVICE_RUNTIME_CALL = regex(r"_*cuda[A-Z]")
+_HOST_LIBRARY_CALL = regex(r"_ZN?K?St|__cxa_|_Z(?:nw|dl)|(?:cublas|cufft|cusolver|cusparse|MPI_)\w")
+_ARCHIVE = regex(r"[^\s,=]{1,400}\.a\b")
+_SHARED_LIBRARY = regex(r"\.so[.\d]*$")
 _MOST_HOST_LINKER_WORDS = 100
 
 

@@ -6,18 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from linkscope.regex import regex
+
 _NARROWEST_SCREEN = 60
 _WIDEST_SCREEN = 400
 
 # Two commands can be equally long by chance, but the rest of a cut line does not start like a line of its own.
-_FRESH_LINE = re.compile(
-    r"(?:\S*/)?(?:nvcc|nvlink|[gc]\+\+|gcc|clang\S*|mpi\w+|ld:|ar|cd|rm|g?make\S*|ninja:) |\[ *\d+[%/]"
-)
-_INPUT_NAME = re.compile(r"\.(?:o|obj|a)\b")
-_SPACK_LINE = re.compile(r"^(?P<number>(?:  >> |     )\d+ +)(?P<text>.*(?:\n {9,}[^\n]*)*)", re.M)
-_OPEN_QUOTE = re.compile(r"(?:^| )'[^' ][^']*$")
+_FRESH_LINE = regex(r"(?:\S*/)?(?:nvcc|nvlink|[gc]\+\+|gcc|clang\S*|mpi\w+|ld:|ar|cd|rm|g?make\S*|ninja:) |\[ *\d+[%/]")
+_INPUT_NAME = regex(r"\.(?:o|obj|a)\b")
+_SPACK_LINE = regex(r"^(?P<number>(?:  >> |     )\d+ +)(?P<text>.*(?:\n {9,}[^\n]*)*)", re.M)
+_OPEN_QUOTE = regex(r"(?:^| )'[^' ][^']*$")
 # Windows PowerShell adds this to the first line that a program writes to standard error. It repeats a part of the line.
-_POWERSHELL_ERROR_RECORD = re.compile(
+_POWERSHELL_ERROR_RECORD = regex(
     r"""^(?:.*:\d+\ \w+:\d+\n)?              # At line:1 char:1
     (?:\+\ .*\n){0,4}                        # the command, and a line that underlines it
     \ +\+\ CategoryInfo\ (?:.*\n){1,5}?

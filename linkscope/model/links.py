@@ -127,7 +127,9 @@ class Toolkit(NamedTuple):
     nvcc: str = ""  # its path, which may not exist on this machine
 
 
-class Standing(Enum):
+class LineSource(Enum):
+    """Where a link's command line comes from."""
+
     PASTED = "pasted"  # about to be run as it stands, so a missing input fails it
     DISCOVERED = "discovered"  # from a build's files, so a missing input is not built yet
     GUESSED = "guessed"  # made up from the files in a folder
@@ -182,7 +184,7 @@ class Link(NamedTuple):
     device: DeviceLink | None
     host: HostLink | None
     toolkit: Toolkit = Toolkit()
-    standing: Standing = Standing.PASTED
+    line_source: LineSource = LineSource.PASTED
     origin: str = ""  # for people, as in "CMake, Ninja"
     refusal: str = ""  # why the driver would reject the line
     doubts: tuple[str, ...] = ()  # parts of the line that were not understood

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
-_TARGET = re.compile(r"(?:sm_|compute_|lto_)?(\d{2,3})([af]?)")
+from linkscope.regex import regex
+
+_TARGET = regex(r"(?:sm_|compute_|lto_)?(\d{2,3})([af]?)")
 
 
 class Target(NamedTuple):

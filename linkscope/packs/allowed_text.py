@@ -11,11 +11,12 @@ import re
 from linkscope.builds.commands.nvidia_options import NVCC, NVLINK
 from linkscope.builds.commands.tools import tool_named
 from linkscope.packs.allowed_words import HIDDEN, SWITCHES, TARGET, VALUED_OPTIONS, is_allowed_option
+from linkscope.regex import regex
 
-_TOKEN = re.compile(r"'[^']*'[,:]?(?=\s|$)|\S+")
-_QUOTATION = re.compile(r"'(?P<text>[^']*)'[,:]?")
-_PLAIN_WORD = re.compile(r"[A-Za-z]+(?:'[st])?|\d{1,4}(?:\.\d{1,2})?|UTF-16|\.(?:cubin|fatbin|ptx|ltoir)")
-_OPTION_NAME = re.compile(r"(?P<name>-[\w-]+)(?P<separator>[=, ])")
+_TOKEN = regex(r"'[^']*'[,:]?(?=\s|$)|\S+")
+_QUOTATION = regex(r"'(?P<text>[^']*)'[,:]?")
+_PLAIN_WORD = regex(r"[A-Za-z]+(?:'[st])?|\d{1,4}(?:\.\d{1,2})?|UTF-16|\.(?:cubin|fatbin|ptx|ltoir)")
+_OPTION_NAME = regex(r"(?P<name>-[\w-]+)(?P<separator>[=, ])")
 _KNOWN_OPTIONS = frozenset((*SWITCHES, *VALUED_OPTIONS, *NVCC, *NVLINK, "-Wl"))
 _GENCODE_KEYWORDS = ("arch", "code", "keyword=value")
 _PUNCTUATION = "(),:?"

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from linkscope.builds.commands.tools import tool_named
 from linkscope.builds.paths import file_name
+from linkscope.regex import regex
 
 HIDDEN = "..."
 
@@ -85,7 +86,7 @@ VALUED_OPTIONS = frozenset(
 _FORWARDERS = ("-Xlinker", "--linker-options", "-Xcompiler", "--compiler-options", "-Xnvlink", "--nvlink-options")
 _FORWARDING_PREFIXES = ("-Wl,", *(f"{option}=" for option in _FORWARDERS))
 
-_MSVC_SWITCH = re.compile(
+_MSVC_SWITCH = regex(
     r"[-/](?:dll|debug|nologo|wholearchive|force(?::multiple|:unresolved)?|machine:(?:x64|x86|arm64))", re.I
 )
 _MSVC_OPTIONS = {"out": "-o", "libpath": "-L", "include": "-u"}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -23,13 +22,14 @@ from linkscope.model.faults.symbols import UndefinedReference
 from linkscope.model.links import Input, LibraryFolder, Link, Role, Scope
 from linkscope.model.results import Result
 from linkscope.model.targets import Target
+from linkscope.regex import regex
 from linkscope.store.store import File, Unit
 from linkscope.toolchain.releases import rules_of
 
 CUDA_SYMBOL_PREFIXES = ("__cuda", "__fatbinwrap")
 
 # NVIDIA's libraries are left out wherever they are installed.
-_NVIDIA_LIBRARY = re.compile(
+_NVIDIA_LIBRARY = regex(
     r"(?:lib)?(?:cudadevrt|cudart|culibos|cu(?:blas|fft|file|filt|rand|solver|sparse|dnn|dss|tensor|pti)|nccl|npp"
     r"|nv(?:shmem|rtc|JitLink|jpeg|ptxcompiler|fatbin|vm))(?:Lt|Mp|Mg|w|[a-z]*_static\w*|_device|_host)?\.(?:a|lib)"
 )

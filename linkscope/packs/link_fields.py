@@ -10,12 +10,12 @@ from linkscope.model.links import (
     HostLink,
     Input,
     LibraryFolder,
+    LineSource,
     Link,
     NvlinkOptions,
     Records,
     Role,
     Scope,
-    Standing,
     Toolkit,
 )
 from linkscope.packs import schema
@@ -41,15 +41,15 @@ DRIVER_WORDS: dict[Driver, schema.PackedDriver] = {
     Driver.CLANG: "clang",
     Driver.NVHPC: "nvhpc",
 }
-STANDING_WORDS: dict[Standing, schema.PackedStanding] = {
-    Standing.PASTED: "pasted",
-    Standing.DISCOVERED: "discovered",
-    Standing.GUESSED: "guessed",
+LINE_SOURCE_WORDS: dict[LineSource, schema.PackedStanding] = {
+    LineSource.PASTED: "pasted",
+    LineSource.DISCOVERED: "discovered",
+    LineSource.GUESSED: "guessed",
 }
 _ROLES = {word: role for role, word in ROLE_WORDS.items()}
 _SCOPES = {word: scope for scope, word in SCOPE_WORDS.items()}
 _DRIVERS = {word: driver for driver, word in DRIVER_WORDS.items()}
-_STANDINGS = {word: standing for standing, word in STANDING_WORDS.items()}
+_LINE_SOURCES = {word: line_source for line_source, word in LINE_SOURCE_WORDS.items()}
 
 
 def pack_link(link: Link) -> schema.PackedLink:
@@ -60,7 +60,7 @@ def pack_link(link: Link) -> schema.PackedLink:
         device=_pack_device_link(link.device) if link.device else None,
         host=_pack_host_link(link.host) if link.host else None,
         toolkit=schema.PackedToolkit(release=link.toolkit.release, source=link.toolkit.source),
-        standing=STANDING_WORDS[link.standing],
+        standing=LINE_SOURCE_WORDS[link.line_source],
         origin=link.origin,
         refusal=link.refusal,
         doubts=tuple(link.doubts),
@@ -74,7 +74,7 @@ def unpack_link(packed: schema.PackedLink, records: Records, locate: Locate) -> 
         device=_unpack_device_link(packed.device, locate) if packed.device else None,
         host=_unpack_host_link(packed.host, locate) if packed.host else None,
         toolkit=Toolkit(release=packed.toolkit.release, source=packed.toolkit.source),
-        standing=_STANDINGS[packed.standing],
+        line_source=_LINE_SOURCES[packed.standing],
         origin=packed.origin,
         refusal=packed.refusal,
         doubts=packed.doubts,

@@ -13,13 +13,14 @@ from collections.abc import Iterable
 from linkscope.builds.paths import file_name, is_within
 from linkscope.link.runtime_libraries import DEVICE_RUNTIME
 from linkscope.model.links import DeviceLink, HostLink, Input, LibraryFolder, Link, Scope
+from linkscope.regex import regex
 
 _GROUPS = {Scope.TOOLKIT: "toolkit", Scope.SYSTEM: "system"}
-_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
+_ABSOLUTE = regex(r"[/\\]|[A-Za-z]:")
 # A Windows drive or share, the sysroot, a home folder, a variable or a URL.
-_UNRESOLVED = re.compile(r"[\\=~$]|\w+:")
-_DRIVE_IN_PATH = re.compile(r"/[A-Za-z]:(?:/|$)")  # a Windows path that was not found, and was taken for a relative one
-_INPUT_NAME = re.compile(
+_UNRESOLVED = regex(r"[\\=~$]|\w+:")
+_DRIVE_IN_PATH = regex(r"/[A-Za-z]:(?:/|$)")  # a Windows path that was not found, and was taken for a relative one
+_INPUT_NAME = regex(
     r"[\w.+ -]+\.(?:o|obj|a|lib|so(?:\.\d+)*|dylib|res|cubin|fatbin|ptx|cu|c|cc|cpp|cxx|c\+\+|s|f|f90|cuf)", re.I
 )
 

@@ -25,7 +25,7 @@ def redact_link(link: Link, paths: PathMap) -> Link:
         device=_redact_device_link(link.device, paths, names) if link.device else None,
         host=_redact_host_link(link.host, paths, names) if link.host else None,
         toolkit=Toolkit(link.toolkit.release, allowed_text(link.toolkit.source)),
-        standing=link.standing,
+        line_source=link.line_source,
         origin=allowed_text(link.origin),
         refusal=allowed_text(link.refusal),
         doubts=tuple(map(allowed_text, link.doubts)),

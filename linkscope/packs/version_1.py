@@ -10,9 +10,10 @@ from typing import Any
 import msgspec
 
 from linkscope.packs import schema
+from linkscope.regex import regex
 
 _SYSTEM_LIBRARIES = ("libstdc++.so.6", "libm.so.6", "libgcc_s.so.1", "libc.so.6")
-_PLAIN_DRIVER = re.compile(r"(?:^|[/-])(?:nvcc|gcc|[gc]\+\+|clang(?:\+\+)?)(?:-\d+)?$|^/usr/bin/cc$")
+_PLAIN_DRIVER = regex(r"(?:^|[/-])(?:nvcc|gcc|[gc]\+\+|clang(?:\+\+)?)(?:-\d+)?$|^/usr/bin/cc$")
 _ADDS_OR_RENAMES_SYMBOLS = {"--defsym", "--wrap", "-wrap", "-T", "--script", "-R", "--just-symbols", "-specs", "-ccbin"}
 _REPLACES_START_FILES = {"-nostartfiles", "-nostdlib", "-r", "-e", "--entry"}
 

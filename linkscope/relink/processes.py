@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import signal
 import subprocess
 import threading
@@ -14,13 +13,14 @@ from typing import NamedTuple
 from linkscope.cleanup import signals_postponed
 from linkscope.errors import LinkScopeError
 from linkscope.formats.names import printable
+from linkscope.regex import regex
 from linkscope.toolchain import installations, programs
 from linkscope.toolchain.installations import Installation
 
 _POLL_SECONDS = 0.05
-_DIAGNOSTIC = re.compile(r"(?:nvlink|ptxas)\b")
+_DIAGNOSTIC = regex(r"(?:nvlink|ptxas)\b")
 # The tools end with the same status for these as for a link that fails.
-_MACHINE_TROUBLE = re.compile(
+_MACHINE_TROUBLE = regex(
     r"Memory allocation failure|Failed to create memory allocator|[Oo]ut of memory|std::bad_alloc"
     r"|Could not (?:open output|write) file|died due to signal"
     r"|Cannot allocate memory|No space left on device|Disk quota exceeded|File size limit exceeded"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from linkscope.builds.commands.tools import tool_named
 from linkscope.errors import LinkScopeError
-from linkscope.model.links import Link, Standing
+from linkscope.model.links import LineSource, Link
 from linkscope.toolchain import installations, programs
 from linkscope.toolchain.installations import Installation
 
@@ -19,7 +19,7 @@ class Programs(NamedTuple):
     def installation(self) -> Installation:
         """The nvcc of a pasted command, or else the one on PATH."""
         nvcc = self.link.toolkit.nvcc
-        if self.link.standing is Standing.PASTED and nvcc and os.access(nvcc, os.X_OK):
+        if self.link.line_source is LineSource.PASTED and nvcc and os.access(nvcc, os.X_OK):
             installation = installations.ask(nvcc, "")
         else:
             installation = installations.users_installation()

@@ -16,6 +16,7 @@ from linkscope.formats import elf
 from linkscope.formats.cuda import fatbin
 from linkscope.formats.facts import Image
 from linkscope.formats.region import Region, text_of
+from linkscope.regex import regex
 
 Bindings = Mapping[str, Literal["weak", "local"]]
 
@@ -58,11 +59,11 @@ _LZ4_FLAG, _ZSTD_FLAG = 0x2000, 0x8000
 # The kernels, variables and constants that host code uses: those with external linkage, and those with internal.
 _HOST_USE_SECTIONS = {".nvHRKE": ".nvHRKI", ".nvHRDE": ".nvHRDI", ".nvHRCE": ".nvHRCI"}
 
-_PTX_DECLARATION = re.compile(
+_PTX_DECLARATION = regex(
     r"\.(?P<linkage>visible|weak|extern(?!\s+\.(?:func|entry)))\s+"
     r"(?P<rest>\.(?:entry|func|global|const|shared)\b[^;{=]*)"
 )
-_PTX_NAME = re.compile(r"(?<![.\w$])[A-Za-z_$][\w$]*")
+_PTX_NAME = regex(r"(?<![.\w$])[A-Za-z_$][\w$]*")
 
 
 def rebound(original: Region, image: Image, bindings: Bindings) -> bytes:

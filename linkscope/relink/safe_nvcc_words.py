@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from linkscope.builds.commands.nvidia_options import FILE, NVCC, NVLINK, UNKNOWN, Argument, list_items, parse_arguments
 from linkscope.builds.commands.words import split_gnu, split_nvcc_list
+from linkscope.regex import regex
 from linkscope.relink.programs import Programs
 from linkscope.relink.safe_words import LinePaths, UnsafeWordError, driver_words, linker_words, refuse_shell_syntax
 
@@ -22,8 +23,8 @@ _DROPPED = frozenset(
 )
 _NAME_A_PROGRAM_OR_A_SCRIPT = ("qpp-config", "nvvm-version", "host-linker-script", "apply-controls", "cl-version")
 _FORWARDING = ("forward-unknown-to-host-compiler", "forward-unknown-opts")
-_PLAIN_VALUE = re.compile(r"[\w.+=,-]+")
-_RESPONSE_FILE_OPTION = re.compile(r"-optf|-options-file")
+_PLAIN_VALUE = regex(r"[\w.+=,-]+")
+_RESPONSE_FILE_OPTION = regex(r"-optf|-options-file")
 
 
 def read_arguments(command: Sequence[str]) -> list[Argument]:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from linkscope.errors import LinkScopeError
 from linkscope.model.links import Link
+from linkscope.regex import regex
 
 
 class UnsafeWordError(LinkScopeError):
@@ -48,12 +49,12 @@ class _Word(NamedTuple):
     is_for_linker: bool
 
 
-_ORIGIN = re.compile(r"\\*\$+\{?ORIGIN\}?")
-_PLAIN_VALUE = re.compile(r"[\w.+=:*?-][\w.+=:*?@-]*")  # no path, and no response file
-_NOT_FOR_A_SHELL = re.compile(r"[^\w@%+=:./ ,-]")
+_ORIGIN = regex(r"\\*\$+\{?ORIGIN\}?")
+_PLAIN_VALUE = regex(r"[\w.+=:*?-][\w.+=:*?@-]*")  # no path, and no response file
+_NOT_FOR_A_SHELL = regex(r"[^\w@%+=:./ ,-]")
 
 # Without a slash, an option can write only in the temporary folder. These are the ones that name no program either.
-_DRIVER_SWITCH = re.compile(
+_DRIVER_SWITCH = regex(
     r"""-(?:O\w*|g\d?|g(?:gdb|dwarf|z|split-dwarf|line-tables-only)[\w=-]*|[DU]\w[^/]*|W(?![alp],)[\w+=-]*|w
     |(?:std|stdlib|rtlib|march|mtune|mcpu|mabi|mcmodel|mfpmath)=[\w+.-]+|m(?!llvm|ain-|odule-|eabi|thread-)[\w.-]+
     |f(?!plugin|module|ilelist|ramework|debug-compilation|compare-debug|orce_load|use-ld|xray)[\w+-]+
@@ -65,10 +66,10 @@ _DRIVER_SWITCH = re.compile(
 )
 _DRIVER_VALUE_OPTIONS = ("-D", "-U", "-u", "-z", "-e", "--param")
 _DRIVER_PATH_OPTIONS = ("-L", "-I", "-T", "-isystem", "-iquote", "-include")
-_DRIVER_DROPPED_SWITCH = re.compile(r"-(?:v|MM?D|MP|save-temps(?:=\w+)?|f(?:debug|file|macro)-prefix-map=.*)")
+_DRIVER_DROPPED_SWITCH = regex(r"-(?:v|MM?D|MP|save-temps(?:=\w+)?|f(?:debug|file|macro)-prefix-map=.*)")
 _DRIVER_DROPPED_OPTIONS = ("-o", "-MF", "-MT", "-MQ", "-J")
 
-_LINKER_SWITCH = re.compile(
+_LINKER_SWITCH = regex(
     r"""-[()sSxXErqgn]|-O\d|-B(?:static|dynamic|symbolic(?:-functions)?)|-z[\w=-]+|-d[ny]
     |--?(?:(?:start|end)-(?:group|lib)|(?:push|pop)-state|(?:en|dis)able-new-dtags|strip-(?:all|debug)|discard-\w+
         |(?:no-)?(?:whole-archive|as-needed|gc-sections|export-dynamic|allow-shlib-undefined|relax|fatal-warnings|pie
@@ -83,7 +84,7 @@ _LINKER_VALUE_OPTIONS = frozenset(
 )
 _LINKER_PATH_OPTIONS = frozenset("L T library-path script version-script dynamic-list retain-symbols-file".split())
 _LINKER_SEARCH_OPTIONS = frozenset(("rpath", "rpath-link"))
-_LINKER_DROPPED_SWITCH = re.compile(r"-[Mtv]|--(?:print-[\w-]+|trace|verbose|cref|stats|color-diagnostics)")
+_LINKER_DROPPED_SWITCH = regex(r"-[Mtv]|--(?:print-[\w-]+|trace|verbose|cref|stats|color-diagnostics)")
 _LINKER_DROPPED_OPTIONS = frozenset("o output Map dependency-file out-implib reproduce why-extract".split())
 
 

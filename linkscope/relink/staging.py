@@ -18,10 +18,11 @@ from linkscope.link.runtime_libraries import DEVICE_RUNTIME
 from linkscope.link.simulation import Simulation
 from linkscope.model.links import DeviceLink, Input, LibraryFolder, Role, Scope
 from linkscope.model.results import NvlinkResult
+from linkscope.regex import regex
 from linkscope.relink import rebinding
 from linkscope.store.store import File, Store, Unit
 
-_SUBFOLDER = re.compile(r"(?P<name>staged-\d+-\w*)(?P<slash>/?)")
+_SUBFOLDER = regex(r"(?P<name>staged-\d+-\w*)(?P<slash>/?)")
 
 
 class StagedLine(NamedTuple):

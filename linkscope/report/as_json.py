@@ -36,7 +36,7 @@ def link_data(analysis: Analysis, fixes: Sequence[Fix]) -> dict[str, Any]:
         "stale_objects": [{"object": one.label, "newer": one.newer_file} for one in analysis.analyzer.stale_objects],
         "targets": list(map(str, result.targets)),
         "parts": {part: verdict.name for part, verdict in result.verdicts.items()},
-        "standing": result.link.standing.value,
+        "standing": result.link.line_source.value,
         "release": release_name(result.toolkit.release) if result.toolkit.release else None,
         "provenance": summary.provenance(result),
         "edits": summary.flag_words(result.edits),

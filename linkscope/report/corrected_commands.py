@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 
 from linkscope.link.edits.command_words import gencodes, with_inputs_of
 from linkscope.model.links import DeviceLink, Role, Scope
 from linkscope.model.results import Plan, Result
+from linkscope.regex import regex
 
-_TARGET_OPTION = re.compile(r"--?(?:arch|gpu-architecture|code|gpu-code|gencode|generate-code)(?P<value>=.*)?")
+_TARGET_OPTION = regex(r"--?(?:arch|gpu-architecture|code|gpu-code|gencode|generate-code)(?P<value>=.*)?")
 
 
 def corrected_commands(result: Result) -> list[str]:

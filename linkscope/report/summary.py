@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from linkscope.model.edits import Edit
 from linkscope.model.faults.base import Stage
 from linkscope.model.findings import Finding, Fix, SourceLocation
-from linkscope.model.links import Standing
+from linkscope.model.links import LineSource
 from linkscope.model.releases import release_name
 from linkscope.model.results import Result
 from linkscope.model.wording import counted, listed
@@ -43,8 +43,8 @@ def release_of(result: Result) -> str:
 def provenance(result: Result) -> str:
     """Where the link and its release come from, and how far each can be trusted."""
     link = result.link
-    parts = [link.origin or link.standing.value]
-    if link.standing is Standing.GUESSED:
+    parts = [link.origin or link.line_source.value]
+    if link.line_source is LineSource.GUESSED:
         parts = [
             f"guessed from the files of {link.records.system}" if link.records.system else "guessed from the files"
         ]

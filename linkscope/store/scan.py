@@ -7,17 +7,18 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
+from linkscope.regex import regex
 from linkscope.store.small_files import UnreadableError, list_folder, raise_if_machine_trouble
 
 MOST_ENTRIES = 200_000
-LINKABLE_NAME = re.compile(r"(?i)\.(?:o|obj|a|lib|so(?:\.\d+)*)$")
+LINKABLE_NAME = regex(r"(?i)\.(?:o|obj|a|lib|so(?:\.\d+)*)$")
 
 # Hidden folders, compiler probes, and trees that belong to other tools.
-_SKIPPED_FOLDER = re.compile(
+_SKIPPED_FOLDER = regex(
     r"\..*|CompilerId\w+|CMakeScratch|CMakeTmp|meson-private|__pycache__|node_modules|site-packages|conda-meta", re.S
 )
 # Such as build, _build, builddir, build-gpu, cmake-build-debug, out and obj.
-_BUILD_FOLDER = re.compile(r"(?i)(?:.*[-_.])?build(?:s|dir)?(?:[-_.\d].*)?|out|objs?")
+_BUILD_FOLDER = regex(r"(?i)(?:.*[-_.])?build(?:s|dir)?(?:[-_.\d].*)?|out|objs?")
 
 
 class Listing:

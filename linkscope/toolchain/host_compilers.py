@@ -12,17 +12,18 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from linkscope.regex import regex
 from linkscope.store import scan
 from linkscope.toolchain import dry_runs
 from linkscope.toolchain.dry_runs import PROBE_OBJECT, NoAnswerError, ToolQuestion
 
 _VARIABLES = r"(?:LIBRARY_)?PATH|.*(?:COMPILER|MPI|FLAGS).*|(?:GCC|CRAY|PE|SPACK|NIX)_.*|LOADEDMODULES"
 _NAMED_FILES = r'(/[^\s"]+(?:\.o|/collect2|/ld[.\w]*))[\s"]'
-_WORD = re.compile(r'"((?:[^"\\]|\\.)*)"|(\S+)')
+_WORD = regex(r'"((?:[^"\\]|\\.)*)"|(\S+)')
 
 # For a compiler that cannot be asked: the options whose effect on the line is known, and those that have none.
 _LIBRARIES_OF_OPTION = {"-pthread": ["-lpthread"], "-fopenmp": ["-lgomp", "-lpthread"], "-rdynamic": ["-E"]}
-_WITHOUT_EFFECT = re.compile(
+_WITHOUT_EFFECT = regex(
     r"-(?:[OWgJ]|std=|m(?!32|x32)|pipe|pedantic|shared$|(?:no-)?pie$|f(?!sanitize|profile|open|test-cov|xray|split-stack))"
 )
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import errno
 import os
-import re
 import site
 import subprocess
 from collections.abc import Iterator
@@ -16,9 +15,10 @@ from typing import NamedTuple
 
 from linkscope.cleanup import temporary_folder
 from linkscope.errors import FormatError
-from linkscope.model.links import Link, Standing
+from linkscope.model.links import LineSource, Link
 from linkscope.model.machine import LtoCode
 from linkscope.model.targets import Target
+from linkscope.regex import regex
 from linkscope.toolchain import installations, programs
 from linkscope.toolchain.installations import Installation
 
@@ -27,9 +27,9 @@ MOST_SECONDS = 600
 _FIRST_RELEASE = (13, 0)  # older ones drop the functions that nothing calls
 _OLDEST_TARGET = Target(75)
 _LIBRARY_PLACES = ("nvvm/lib64/libnvvm.so", "lib/libnvvm.so.4", "lib64/libnvvm.so.4")
-_COMPLAINT = re.compile(r"nvlink (?:fatal|error) *: (.*)")
+_COMPLAINT = regex(r"nvlink (?:fatal|error) *: (.*)")
 _FROM_NEWER_RELEASE = "elfLink nvvm error"
-_SHORTAGE = re.compile(
+_SHORTAGE = regex(
     r"[Mm]emory|bad_alloc|Could not (?:open output|write)|No space left|quota|Too many open files|library load error"
     r"|Resource temporarily unavailable|error while loading shared libraries"
 )
@@ -72,7 +72,7 @@ class PtxRecovery:
     def _users_installations(self) -> Iterator[Installation]:
         """The nvcc of a pasted command, and the one on PATH. One that only a build folder or log names is never run."""
         link = self._link
-        if link and link.standing is Standing.PASTED and os.access(link.toolkit.nvcc, os.X_OK):
+        if link and link.line_source is LineSource.PASTED and os.access(link.toolkit.nvcc, os.X_OK):
             yield installations.ask(link.toolkit.nvcc, "")
         yield installations.users_installation()
 

@@ -11,7 +11,7 @@ from linkscope.diagnose.fixes.effects import Effect
 from linkscope.diagnose.headlines import brief, headline
 from linkscope.model.faults.silent import STALE_OBJECTS
 from linkscope.model.findings import Finding
-from linkscope.model.links import Standing
+from linkscope.model.links import LineSource
 from linkscope.model.results import Result, Verdict
 from linkscope.model.targets import Target
 from linkscope.model.wording import counted
@@ -59,7 +59,7 @@ def verdict_line(snapshot: Snapshot, chosen_target: Target | None, width: int) -
 def _about_link(snapshot: Snapshot, layout: _Layout) -> Text:
     result = snapshot.result
     notes = []
-    if result.link.standing is Standing.GUESSED:
+    if result.link.line_source is LineSource.GUESSED:
         notes.append("guess")
     if result.link.device_only:
         notes.append("device only")

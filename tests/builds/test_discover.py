@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from linkscope.errors import LinkScopeError
-from linkscope.model.links import Standing
+from linkscope.model.links import LineSource
 from linkscope.store import scan
 from linkscope.store.small_files import optional_text
 from linkscope.targets import find_links
@@ -23,7 +23,7 @@ def test_nothing_to_read(tmp_path):
 
 def test_pasted_shell_line(objects):
     (link,) = find_links([str(objects.parent)], ["cd 'work dir' && nvcc -dlink scale.o -o d.o && g++ *n.o d.o -o app"])
-    assert (link.name, link.standing, files_of(link.host)) == ("app", Standing.PASTED, ["main.o"])
+    assert (link.name, link.line_source, files_of(link.host)) == ("app", LineSource.PASTED, ["main.o"])
     assert link.device.inputs[0].path == str(objects / "scale.o")
 
 

@@ -6,7 +6,7 @@ from linkscope.builds.commands.context import Context
 from linkscope.builds.commands.parse import parse_command
 from linkscope.builds.paths import FolderMove
 from linkscope.link.simulator import Simulator
-from linkscope.model.links import Standing
+from linkscope.model.links import LineSource
 from linkscope.model.results import Verdict
 from linkscope.store.store import Store
 from linkscope.toolchain.installations import users_installation
@@ -31,7 +31,7 @@ def folder():
 
 
 def discovered(folder, line, **settings):
-    context = Context(str(folder), Standing.DISCOVERED, {}, **settings)
+    context = Context(str(folder), LineSource.DISCOVERED, {}, **settings)
     return Simulator(parse_command(line.split(), str(folder), context), Store()).simulate()
 
 

@@ -9,7 +9,7 @@ import pytest
 from linkscope.builds.commands.context import Context
 from linkscope.builds.commands.parse import parse_command
 from linkscope.link.simulator import Simulator
-from linkscope.model.links import Standing, Toolkit
+from linkscope.model.links import LineSource, Toolkit
 from linkscope.model.results import Verdict
 from linkscope.store.disk import SETTLING_NANOSECONDS
 from linkscope.store.store import Store
@@ -98,13 +98,13 @@ def test_a_guessed_link_of_lto_objects_has_the_flag(folder, linkscope):
 
 
 def test_the_wheels_serve_where_there_is_no_toolkit(folder, monkeypatch, tmp_path):
-    link = link_of(folder, "k.o f.o")._replace(standing=Standing.DISCOVERED)
+    link = link_of(folder, "k.o f.o")._replace(line_source=LineSource.DISCOVERED)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert Simulator(link, Store(), this_machine(link)).simulate().verdict is Verdict.LINKS
 
 
 def test_a_toolkit_that_only_the_build_names_is_not_run(folder, monkeypatch, tmp_path):
-    link = link_of(folder, "k.o f.o")._replace(standing=Standing.DISCOVERED)
+    link = link_of(folder, "k.o f.o")._replace(line_source=LineSource.DISCOVERED)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(lto_ptx, "wheel_folders", list)
     assert Simulator(link, Store(), this_machine(link)).simulate().verdict is Verdict.UNKNOWN
@@ -118,7 +118,7 @@ def test_a_missing_optimiser_is_found_from_the_folders_that_cmake_records(folder
     recorded = Installation(
         Toolkit(release(), "from CMake's records", "/usr/bin/nvcc"), (f"{libraries}/stubs", str(libraries))
     )
-    context = Context(str(folder), Standing.DISCOVERED, installation=recorded)
+    context = Context(str(folder), LineSource.DISCOVERED, installation=recorded)
     link = parse_command("nvcc -dlink -dlto -arch=sm_80 k.o f.o".split(), str(folder), context)
     assert Simulator(link, Store()).simulate().first_error.kind.name == "no-lto-library"
 

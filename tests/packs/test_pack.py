@@ -152,7 +152,7 @@ def test_a_pack_of_version_1_still_opens():
         (lambda manifest: manifest["folders"].append("a\0b"), "not a possible path"),
         (lambda manifest: manifest["folders"].append("\ud800"), "not a possible path"),
         (lambda manifest: manifest["files"][0].update(modified=10**30), "corrupt: Expected `int` <="),
-        (lambda manifest: manifest["link"].update(standing="\udcff"), "corrupt"),
+        (lambda manifest: manifest["link"].update(line_source="\udcff"), "corrupt"),
         (lambda manifest: manifest["link"].update({"\udcff": 1}), "corrupt"),
     ],
 )

@@ -7,7 +7,7 @@ import pytest
 
 from linkscope.link.simulator import Simulator
 from linkscope.model.host_options import Linker, OutputKind, Unseen
-from linkscope.model.links import Driver, Role, Scope, Standing
+from linkscope.model.links import Driver, LineSource, Role, Scope
 from linkscope.packs import host_fields, link_fields, schema, version_1
 from linkscope.packs.reader import open_pack
 from linkscope.store.store import Store
@@ -82,7 +82,7 @@ def test_every_member_of_an_enum_has_its_word_in_the_format():
     assert set(link_fields.ROLE_WORDS) == set(Role)
     assert set(link_fields.SCOPE_WORDS) == set(Scope)
     assert set(link_fields.DRIVER_WORDS) == set(Driver)
-    assert set(link_fields.STANDING_WORDS) == set(Standing)
+    assert set(link_fields.LINE_SOURCE_WORDS) == set(LineSource)
     assert set(host_fields.LINKER_WORDS) == set(Linker)
     assert set(host_fields.OUTPUT_WORDS) == set(OutputKind)
     assert set(host_fields.UNSEEN_WORDS) == set(Unseen)

@@ -11,7 +11,7 @@ from linkscope.builds.commands.context import Context
 from linkscope.builds.commands.scripts import links_in
 from linkscope.link.simulator import Simulator
 from linkscope.model.edits import parse_edit
-from linkscope.model.links import Standing
+from linkscope.model.links import LineSource
 from linkscope.packs.allowed_text import allowed_text
 from linkscope.packs.reader import open_pack
 from linkscope.packs.writer import write_pack
@@ -95,7 +95,7 @@ def test_no_spelling_of_a_secret_gets_in_and_the_outcome_stays(build, line):
 
 @pytest.mark.parametrize("word", ["-DKEY=hush$X", '"-DKEY=a hush $X hush"', "`cat /hush`", "--options-file hush/x"])
 def test_a_builds_line_that_cannot_be_read_is_not_quoted(build, word):
-    (link,) = links_in(f"{NVCC} {word} -o app", Context(str(build), Standing.DISCOVERED))
+    (link,) = links_in(f"{NVCC} {word} -o app", Context(str(build), LineSource.DISCOVERED))
     assert "hush" in link.doubts[0]
     write_pack("p.zip", link, [], Store())
     assert_no_secret()

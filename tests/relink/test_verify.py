@@ -10,7 +10,7 @@ import pytest
 
 from linkscope.link.simulator import Simulator
 from linkscope.model.edits import parse_edit
-from linkscope.model.links import Standing, Toolkit
+from linkscope.model.links import LineSource, Toolkit
 from linkscope.model.results import Verdict
 from linkscope.packs.reader import open_pack
 from linkscope.packs.writer import write_pack
@@ -118,7 +118,7 @@ def test_another_release_is_named_and_can_disagree(folder):
 
 def test_an_unknown_gets_the_real_answer(folder):
     link = simulator_for("nvcc -dlink -arch=sm_80 caller.o later.o", folder).link
-    simulation = Simulator(link._replace(standing=Standing.DISCOVERED), Store()).simulate_with_views()
+    simulation = Simulator(link._replace(line_source=LineSource.DISCOVERED), Store()).simulate_with_views()
     real = verify(simulation)
     assert simulation.result.verdict is Verdict.UNKNOWN
     assert (real.agrees, real.passed) == (True, False)
@@ -142,7 +142,7 @@ def test_without_a_toolkit_it_says_so_and_runs_no_program_that_the_build_names(f
     nvcc = program(tmp_path / "nvcc", f": >{tmp_path}/ran")
     program(tmp_path / "nvlink", f": >{tmp_path}/ran")
     link = simulator_for("nvcc -dlink -arch=sm_80 a.o", folder).link
-    link = link._replace(standing=Standing.DISCOVERED, toolkit=Toolkit(release(), "", str(nvcc)))
+    link = link._replace(line_source=LineSource.DISCOVERED, toolkit=Toolkit(release(), "", str(nvcc)))
     monkeypatch.setenv("PATH", str(tmp_path / "empty"))
     real = verify(Simulator(link, Store()).simulate_with_views())
     assert real.agrees is None and "no nvcc on PATH" in real.remark

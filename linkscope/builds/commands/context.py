@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from linkscope.builds import paths
-from linkscope.model.links import Input, LibraryFolder, Role, Scope, Standing
+from linkscope.model.links import Input, LibraryFolder, LineSource, Role, Scope
 from linkscope.store.small_files import MEBIBYTE, read_bytes
 from linkscope.toolchain.installations import Installation
 
@@ -23,7 +23,7 @@ def read_response_file(path: str) -> bytes:
 
 class Context(NamedTuple):
     folder: str
-    standing: Standing = Standing.PASTED
+    line_source: LineSource = LineSource.PASTED
     environment: Mapping[str, str] = os.environ
     moves: paths.Moves = ()
     installation: Installation | None = None  # from the build's records

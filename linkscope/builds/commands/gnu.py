@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 
 from linkscope.builds.commands.context import Context
@@ -14,22 +13,23 @@ from linkscope.builds.commands.response_files import ResponseFiles
 from linkscope.builds.commands.words import split_gnu
 from linkscope.model.host_options import Unseen
 from linkscope.model.links import HostLink, Input, Link, Role, Scope
+from linkscope.regex import regex
 from linkscope.toolchain.host_linkers import HostLinker, find_linker
 
-_STOPS_BEFORE_LINK = re.compile(r"-(?:c|S|E|M|MM|fsyntax-only|-version|-help|dump(?!base|dir)\w+|-?print-.*|-?show.*)")
-_SOURCE = re.compile(r"\.(?:c|cc|cp|cpp|cxx|c\+\+|C|CPP|cu|ii?|s|S|[fF](?:or|77|90|95|03|08)?|cuf|CUF)$")
+_STOPS_BEFORE_LINK = regex(r"-(?:c|S|E|M|MM|fsyntax-only|-version|-help|dump(?!base|dir)\w+|-?print-.*|-?show.*)")
+_SOURCE = regex(r"\.(?:c|cc|cp|cpp|cxx|c\+\+|C|CPP|cu|ii?|s|S|[fF](?:or|77|90|95|03|08)?|cuf|CUF)$")
 # These only matter when something is compiled.
-_FOR_COMPILING = re.compile(r"-(?:[DIUJ]|M[FTQ]|i(?:nclude|macros|system|quote|dirafter)|module$)")
-_FOR_COMPILING_WITH_VALUE = re.compile(r"-(?:[DIUJ]|M[FTQ]|i(?:nclude|macros|system|quote|dirafter)|module)")
+_FOR_COMPILING = regex(r"-(?:[DIUJ]|M[FTQ]|i(?:nclude|macros|system|quote|dirafter)|module$)")
+_FOR_COMPILING_WITH_VALUE = regex(r"-(?:[DIUJ]|M[FTQ]|i(?:nclude|macros|system|quote|dirafter)|module)")
 _JOINED_TO_ITS_VALUE = {"-B": "-B", "--sysroot": "--sysroot=", "-specs": "-specs=", "--param": "--param="}
-_WITH_VALUE = re.compile(
+_WITH_VALUE = regex(
     r"-(?:X(?:assembler|preprocessor|clang|compiler|cuda-\w+|offload-linker.*|openmp-target.*|arch_\w+)"
     r"|isysroot|target|arch|mllvm|tp|ccbin|dumpbase|dumpdir)"
 )
 # The driver hands these to the linker: the first with the next word, and the second as they are.
 _PASSED_WITH_NEXT_WORD = ("-o", "-l", "-L", "-u", "-z", "-T", "-e")
-_PASSED_AS_IT_IS = re.compile(r"-[lLTz]|-o(?!penmp)|-u(?!ndef|nwindlib|nroll)")
-_PLAIN_WORD = re.compile(r"[\w,=+-]+")
+_PASSED_AS_IT_IS = regex(r"-[lLTz]|-o(?!penmp)|-u(?!ndef|nwindlib|nroll)")
+_PLAIN_WORD = regex(r"[\w,=+-]+")
 
 
 def parse_host(words: Sequence[str], context: Context, *, is_linker: bool = False) -> Link:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from linkscope.builds.commands.context import Context
-from linkscope.model.links import Standing
+from linkscope.model.links import LineSource
+from linkscope.regex import regex
 from linkscope.toolchain import host_compilers
 from linkscope.toolchain.host_compilers import DriverLine, Rejection
 from linkscope.toolchain.programs import on_path, trusted
 
 # Only these may bring a path into a dry run, since the compiler only reads what they name.
-_READ_ONLY_PATH = re.compile(
+_READ_ONLY_PATH = regex(
     r"(-B|--sysroot=|--?specs=|--gcc-toolchain=|--gcc-install-dir=|--cuda-path=|--ld-path=|-fuse-ld=(?=.*/))(.+)"
 )
 
@@ -55,7 +55,7 @@ def learn_driver(program: str, options: Sequence[str], context: Context) -> Driv
 
 def environment_for_tools(context: Context) -> dict[str, str]:
     """A build's files may choose where libraries are looked for, and nothing that decides which program runs."""
-    environment = dict(context.environment if context.standing is Standing.PASTED else os.environ)
+    environment = dict(context.environment if context.line_source is LineSource.PASTED else os.environ)
     environment["LIBRARY_PATH"] = ":".join(folder.path for folder in context.environment_folders())
     if mold := context.environment.get("MOLD_PATH"):
         environment["MOLD_PATH"] = mold
@@ -74,7 +74,7 @@ def _runnable(program: str, context: Context) -> str:
     if not context.may_ask_tools:
         return ""
     path = _path_of(program, context)
-    return path if context.standing is Standing.PASTED else trusted(path, os.environ.get("PATH", ""))
+    return path if context.line_source is LineSource.PASTED else trusted(path, os.environ.get("PATH", ""))
 
 
 def _without_foreign_path(option: str, context: Context) -> str:

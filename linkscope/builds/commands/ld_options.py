@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from linkscope.model.host_options import Linker
+from linkscope.regex import regex
 
 _BFD, _GOLD, _LLD, _MOLD = Linker.BFD, Linker.GOLD, Linker.LLD, Linker.MOLD
 
@@ -48,8 +48,8 @@ _NOT_SIMULATED_WITH_VALUE = """
 """
 _WITH_VALUE = {entry.removesuffix("=") for entry in _ENTRIES if entry.endswith("=") and entry != "threads="}
 _WITH_VALUE.update(_NOT_SIMULATED_WITH_VALUE.split())
-_LIBRARY_OPTION = re.compile(r"-[lL].")
-_TOUCHES_ITS_VALUE = re.compile(r"-(?:[ouzRT].|O\d|melf|maarch)")
+_LIBRARY_OPTION = regex(r"-[lL].")
+_TOUCHES_ITS_VALUE = regex(r"-(?:[ouzRT].|O\d|melf|maarch)")
 
 
 class LinkerOption(NamedTuple):

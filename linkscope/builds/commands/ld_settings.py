@@ -13,6 +13,7 @@ from linkscope.builds.commands.ld_options import LinkerOption
 from linkscope.errors import LinkScopeError
 from linkscope.formats.host.linker_scripts import parse_version_script
 from linkscope.model.host_options import HostOptions, Linker, OutputKind, VersionScript
+from linkscope.regex import regex
 from linkscope.toolchain.host_linkers import HostLinker
 
 _Setting = TypeVar("_Setting")
@@ -37,8 +38,8 @@ _POLICY_CHECKS_LIBRARIES = {
     "ignore-in-object-files": True,
     "ignore-all": False,
 }
-_NUMBER = re.compile(r"0x[0-9a-fA-F]+|\d+")
-_SYMBOL = re.compile(r"[A-Za-z_][\w.$]*")
+_NUMBER = regex(r"0x[0-9a-fA-F]+|\d+")
+_SYMBOL = regex(r"[A-Za-z_][\w.$]*")
 
 
 def read_settings(

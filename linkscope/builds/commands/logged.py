@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 from linkscope.builds.commands.tools import tool_named
 from linkscope.builds.commands.words import split_shell, split_windows
+from linkscope.regex import regex
 
-_MSBUILD_QUOTE = re.compile(r'MSB3721: [^"]*"(.*)"[^"]*$')  # The command "..." exited with code 255.
-_WINDOWS_PROMPT = re.compile(r'^[A-Za-z]:\\[^">]*>')
+_MSBUILD_QUOTE = regex(r'MSB3721: [^"]*"(.*)"[^"]*$')  # The command "..." exited with code 255.
+_WINDOWS_PROMPT = regex(r'^[A-Za-z]:\\[^">]*>')
 _NVCC_STEP = "#$"  # how `nvcc -v` marks the commands that it runs itself
-_WORD = re.compile(r'"[^"]*"|\S+')
-_PROGRAM_PATH = re.compile(r"[\w/.~$\\].*")
-_OPTION_OR_FILE = re.compile(r"""\s+["']?(?:[-@/]|\S*\.\w)""")
+_WORD = regex(r'"[^"]*"|\S+')
+_PROGRAM_PATH = regex(r"[\w/.~$\\].*")
+_OPTION_OR_FILE = regex(r"""\s+["']?(?:[-@/]|\S*\.\w)""")
 _LONGEST_FIRST_ARGUMENT = 1024
 # In a log that lost its line breaks, these show where the next line began.
-_NEXT_LINE = re.compile(
+_NEXT_LINE = regex(
     r" (?:nvlink (?:error|fatal|warning|info)|nvcc (?:fatal|warning)|g?make(?:\[\d+\])?:|\S{0,200}/ld: )"
 )
 

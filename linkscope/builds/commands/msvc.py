@@ -13,8 +13,9 @@ from linkscope.builds.commands.words import split_windows
 from linkscope.builds.paths import file_name, locate_from_windows
 from linkscope.model.host_options import HostOptions, Linker, OutputKind, Unseen
 from linkscope.model.links import HostLink, Input, LibraryFolder, Link
+from linkscope.regex import regex
 
-_OPTION = re.compile(r"[-/](?P<name>[A-Za-z][\w-]*)(?::(?P<value>.*))?", re.S)
+_OPTION = regex(r"[-/](?P<name>[A-Za-z][\w-]*)(?::(?P<value>.*))?", re.S)
 _WITHOUT_SYMBOLS = (".res", ".def", ".manifest")
 _UNDERSTOOD = frozenset("out dll entry noentry subsystem libpath wholearchive force nologo nodefaultlib debug".split())
 _NO_VALUE = ""  # /WHOLEARCHIVE and /FORCE without a value apply to everything

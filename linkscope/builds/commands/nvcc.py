@@ -14,7 +14,7 @@ from linkscope.builds.commands.nvidia_options import FILE, UNKNOWN, list_items
 from linkscope.builds.commands.nvlink import read_nvlink_arguments
 from linkscope.builds.commands.words import split_gnu, split_nvcc_list, split_windows
 from linkscope.builds.paths import is_within
-from linkscope.model.links import DeviceLink, Driver, HostLink, Input, LibraryFolder, Link, Role, Scope, Standing
+from linkscope.model.links import DeviceLink, Driver, HostLink, Input, LibraryFolder, LineSource, Link, Role, Scope
 from linkscope.toolchain import releases
 from linkscope.toolchain.installations import Installation
 
@@ -80,7 +80,7 @@ class _NvccStages:
         """On the build's own machine, a folder that is not there hides no library, unless the build will make it."""
         context = self.context
         is_own_machine = not context.moves and any(map(os.path.isdir, self.installation.folders))
-        if context.standing is Standing.PASTED or context.windows or not is_own_machine:
+        if context.line_source is LineSource.PASTED or context.windows or not is_own_machine:
             return folders
 
         def may_hold_libraries(folder: LibraryFolder) -> bool:

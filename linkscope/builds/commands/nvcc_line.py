@@ -19,6 +19,7 @@ from linkscope.builds.commands.nvidia_options import (
     parse_arguments,
 )
 from linkscope.builds.commands.words import split_nvcc
+from linkscope.regex import regex
 from linkscope.toolchain import releases
 from linkscope.toolchain.installations import FLAG_VARIABLES
 
@@ -29,7 +30,7 @@ _NOT_SIMULATED = "m32 host-linker-script augment-host-linker-script compile-as-t
 _FORWARDING = ("forward-unknown-to-host-compiler", "forward-unknown-to-host-linker", "forward-unknown-opts")
 _FIRST_RELEASE_WITH_NEW_R = (13, 0)
 # Options of gcc, which nvcc is sure to refuse. Any other unknown option could be hidden, or new in some release.
-_HOST_COMPILER_OPTION = re.compile(
+_HOST_COMPILER_OPTION = regex(
     r"-(?:W[lap],|Wall|Wextra|f(?:PI[CE]|pi[ce]|openmp|no-|use-ld|lto|visibility)|m(?:arch|tune|avx|sse|cmodel)|o.|g\w"
     r"|-?(?:pthread|rdynamic|static|pie|no-pie|pipe|(?:no-)?whole-archive|(?:start|end)-group)$|-(?:arch|gencode|rdc))"
 )

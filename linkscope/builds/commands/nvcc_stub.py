@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from linkscope.builds.commands.context import Context
-from linkscope.model.links import Standing
+from linkscope.model.links import LineSource
 
 # Patterns stay as text, since most lines need none and compiling them would slow every start.
 _TAKES_NEXT_WORD = (
@@ -68,7 +68,7 @@ def _refusal(words: Sequence[str], compiler: str, context: Context) -> str:
     """Asks the compiler's dry run. A build's own options are not in question, as they have compiled its objects."""
     options = [word for word in words if word.startswith(_MAY_BE_MISSPELLED) and not word.startswith("-Wl,")]
     unusual = [word for word in options if word not in _COMMON]
-    if not unusual or context.standing is not Standing.PASTED:
+    if not unusual or context.line_source is not LineSource.PASTED:
         return ""
     from linkscope.builds.commands.host_driver import learn_driver  # on first use, to keep start-up short
 
@@ -83,7 +83,11 @@ def _is_error(warning: str, options: Sequence[str]) -> bool:
 
 def why_unwritable(output: str, context: Context) -> str:
     """Only for a command that is about to run: a build makes its folders as it goes."""
-    if context.standing is not Standing.PASTED or context.may_have_new_folders or not os.path.isdir(context.folder):
+    if (
+        context.line_source is not LineSource.PASTED
+        or context.may_have_new_folders
+        or not os.path.isdir(context.folder)
+    ):
         return ""
     path = context.locate(output)
     if os.path.isdir(path):

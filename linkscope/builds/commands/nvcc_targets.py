@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from linkscope.builds.commands.errors import RefusedError
+from linkscope.regex import regex
 from linkscope.toolchain.releases import Rules
 
-_ARCHITECTURE = re.compile(r"(sm|compute|lto)_(\d{2,3})([af]?)")
-_KEYWORD_AND_VALUE = re.compile(r'(?:[^,\["]+|\[[^\[\]]*\]?|"[^"]*"?)+')  # brackets and quotes protect a comma
+_ARCHITECTURE = regex(r"(sm|compute|lto)_(\d{2,3})([af]?)")
+_KEYWORD_AND_VALUE = regex(r'(?:[^,\["]+|\[[^\[\]]*\]?|"[^"]*"?)+')  # brackets and quotes protect a comma
 _FIRST_WITH_FAMILY = 100
 _TARGET_SETS = ("all", "all-major", "native")
 

@@ -19,17 +19,18 @@ from linkscope.builds.paths import file_name
 from linkscope.errors import LinkScopeError
 from linkscope.model.links import Link
 from linkscope.model.releases import Release
+from linkscope.regex import regex
 from linkscope.store.small_files import MEBIBYTE, read_head
 from linkscope.toolchain.installations import Installation
 
-_SOURCE = re.compile(r".*\.(?:cpp|cxx|cc|C|c\+\+|cu)")
-_FOR_BOTH_COMPILERS = re.compile(r"-[ILl].*|-[gEMw]|-shared|--help|--version")
-_DROPPED = re.compile(
+_SOURCE = regex(r".*\.(?:cpp|cxx|cc|C|c\+\+|cu)")
+_FOR_BOTH_COMPILERS = regex(r"-[ILl].*|-[gEMw]|-shared|--help|--version")
+_DROPPED = regex(
     r"--(?:(?:nvcc-wrapper-)?show|replace-pragma-ident|remove-duplicate-link-files)"
     r"|-MM?D|-A|--?std=c\+\+98|-ansi|-W?pedantic|-pedantic-errors|-Woverloaded-virtual"
 )
 _DROPPED_WITH_VALUE = ("-MF", "-MT")
-_NVCC_SWITCH = re.compile(
+_NVCC_SWITCH = regex(
     r"--?(?:dryrun|keep|keep-dir.*|(?:expt-)?extended-lambda|expt-relaxed-constexpr|use_fast_math"
     r"|Wext-lambda-captures-this|Wno-deprecated-gpu-targets|allow-unsupported-compiler|(?:fmad|maxrregcount)=.*)"
     r"|--(?:verbose|source-in-ptx|generate-line-info|resource-usage|disable-warnings|Werror=.*)"
@@ -39,16 +40,16 @@ _NVCC_OPTIONS_WITH_VALUE = """-ccbin -cudart --cudart --default-stream --fmad -i
     -Xcudafe -Xnvlink -Xptxas""".split()
 _NVCC_WARNINGS = """all-warnings cross-execution-space-call default-stream-launch deprecated-declarations
     ext-lambda-captures-this missing-launch-bounds reorder""".split()
-_ARCH = re.compile(r"-(?:arch|gencode)(?:=.*)?")
-_RDC = re.compile(r"-rdc(?:=.*)?|--relocatable-device-code=.*")
-_DRAFT_STANDARD = re.compile(r"--?std=(?:(?:c|gnu)\+\+1[yz]|c\+\+2a)")
-_STANDARD = re.compile(r"--?std=c\+\+(?:1[147]|20)")
-_PGI_STANDARD = re.compile(r"--c\+\+1[147]")
+_ARCH = regex(r"-(?:arch|gencode)(?:=.*)?")
+_RDC = regex(r"-rdc(?:=.*)?|--relocatable-device-code=.*")
+_DRAFT_STANDARD = regex(r"--?std=(?:(?:c|gnu)\+\+1[yz]|c\+\+2a)")
+_STANDARD = regex(r"--?std=c\+\+(?:1[147]|20)")
+_PGI_STANDARD = regex(r"--c\+\+1[147]")
 _FALLBACK_STANDARD = "-std=c++17"
 _FIRST_RELEASE_WITH_CXX20 = (12, 0)
-_SHELL_CHARACTER = re.compile(r"""[][!"$&'()*,;<>?\\^`{|}]""")
+_SHELL_CHARACTER = regex(r"""[][!"$&'()*,;<>?\\^`{|}]""")
 _LARGEST_SCRIPT = MEBIBYTE
-_DEFAULT_ARCH = re.compile(rb"""^default_arch=["']?(sm_\w+)""", re.MULTILINE)
+_DEFAULT_ARCH = regex(rb"""^default_arch=["']?(sm_\w+)""", re.MULTILINE)
 
 
 def nvcc_program(environment: Mapping[str, str]) -> str:

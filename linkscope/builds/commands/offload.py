@@ -8,14 +8,13 @@ from collections.abc import Sequence
 
 from linkscope.builds.commands.context import Context
 from linkscope.model.links import DeviceLink, Driver, HostLink, Input, Link, NvlinkOptions
+from linkscope.regex import regex
 
-_CLANG_OFFLOAD = re.compile(r"--offload-link|--offload-new-driver")
-_HIP_OPTION = re.compile(r"--hip-link|--(?:offload-arch|amdgpu-target)=gfx.*")
-_OPENMP_OPTION = re.compile(r"-[fq]i?openmp(?:=.*)?")
-_OPENMP_TARGET = re.compile(r"-fopenmp-targets=.+|--offload-arch=.+|-foffload=(?!disable$).+")
-_NVHPC_OFFLOAD = re.compile(
-    r"-(?:(?:acc|stdpar)(?:=.*gpu.*)?|cuda|mp=.*gpu.*|Mcuda(?:=.*)?|gpu=.*|ta=(?:tesla|nvidia).*)"
-)
+_CLANG_OFFLOAD = regex(r"--offload-link|--offload-new-driver")
+_HIP_OPTION = regex(r"--hip-link|--(?:offload-arch|amdgpu-target)=gfx.*")
+_OPENMP_OPTION = regex(r"-[fq]i?openmp(?:=.*)?")
+_OPENMP_TARGET = regex(r"-fopenmp-targets=.+|--offload-arch=.+|-foffload=(?!disable$).+")
+_NVHPC_OFFLOAD = regex(r"-(?:(?:acc|stdpar)(?:=.*gpu.*)?|cuda|mp=.*gpu.*|Mcuda(?:=.*)?|gpu=.*|ta=(?:tesla|nvidia).*)")
 _NVHPC_DOUBT = "nvc++ and nvfortran add device libraries of their own, which the link line does not show"
 
 

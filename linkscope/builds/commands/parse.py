@@ -13,7 +13,7 @@ from linkscope.builds.commands.errors import MissingResponseFileError, RefusedEr
 from linkscope.builds.commands.tools import Tool, ToolCall, find_tool
 from linkscope.builds.pairing import output_of
 from linkscope.builds.paths import file_name
-from linkscope.model.links import DeviceLink, Link, Standing
+from linkscope.model.links import DeviceLink, LineSource, Link
 from linkscope.toolchain import installations, programs
 from linkscope.toolchain.installations import Installation
 
@@ -25,17 +25,17 @@ def parse_command(words: Sequence[str], folder: str, context: Context | None = N
     try:
         link = _parse(call)
     except RefusedError as error:
-        if isinstance(error, MissingResponseFileError) and context.standing is not Standing.PASTED:
+        if isinstance(error, MissingResponseFileError) and context.line_source is not LineSource.PASTED:
             raise
         link = Link(output_name(call.words), context.folder, DeviceLink(()), None, refusal=str(error))
     if output := output_of(link):
         link = link._replace(name=os.path.basename(output))
-    return link._replace(standing=context.standing, origin=f"{file_name(call.words[0])} command")
+    return link._replace(line_source=context.line_source, origin=f"{file_name(call.words[0])} command")
 
 
 def unreadable_link(name: str, folder: str, cause: str) -> Link:
     """Stands for a link whose description is broken. It has no inputs, since a part of them would only mislead."""
-    return Link(name, folder, DeviceLink(()), None, standing=Standing.DISCOVERED, doubts=(cause,))
+    return Link(name, folder, DeviceLink(()), None, line_source=LineSource.DISCOVERED, doubts=(cause,))
 
 
 def output_spelling(words: Sequence[str]) -> str:
@@ -96,7 +96,7 @@ def _installation(nvcc: str, context: Context) -> Installation:
 
 def _installation_of(nvcc: str, context: Context) -> Installation:
     """Only an nvcc that the user has typed or has on PATH may be run."""
-    is_pasted = context.standing is Standing.PASTED
+    is_pasted = context.line_source is LineSource.PASTED
     if context.windows and not nvcc.startswith("/"):
         return Installation(installations.judged_by_path(nvcc))
     if "/" not in nvcc:

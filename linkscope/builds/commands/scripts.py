@@ -12,7 +12,7 @@ from linkscope.builds.commands.errors import NotALinkError
 from linkscope.builds.commands.parse import output_name, parse_command, unreadable_link
 from linkscope.builds.commands.words import ShellCommand, split_shell
 from linkscope.errors import LinkScopeError
-from linkscope.model.links import DeviceLink, Link, Standing
+from linkscope.model.links import DeviceLink, LineSource, Link
 from linkscope.store import scan
 
 _ARCHIVER = r"(?:.*-)?ar[-\d]*"  # such as ar, llvm-ar-19 and x86_64-linux-gnu-gcc-ar
@@ -60,7 +60,7 @@ def _with_home_expanded(command: ShellCommand, context: Context) -> ShellCommand
     """Only a pasted line is known to run with this user's home folder."""
     if not command.in_home:
         return command
-    if context.standing is not Standing.PASTED:
+    if context.line_source is not LineSource.PASTED:
         return command._replace(unexpanded=command.unexpanded + command.in_home)
 
     def expanded(words: tuple[str, ...]) -> tuple[str, ...]:
@@ -78,7 +78,7 @@ def link_of(words: Sequence[str], context: Context) -> Link | None:
     except LinkScopeError as error:
         return unreadable_link(output_name(words), context.folder, str(error))
     # `python generate.py /usr/bin/nvcc notes.txt` looks like a launcher before a line that nvcc refuses.
-    if link.refusal and context.standing is not Standing.PASTED and "-o" not in words:
+    if link.refusal and context.line_source is not LineSource.PASTED and "-o" not in words:
         return None
     return link
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from linkscope.builds.commands.context import Context
 from linkscope.builds.commands.errors import NotALinkError
 from linkscope.builds.paths import file_name, is_windows_path
+from linkscope.regex import regex
 
 
 class Tool(Enum):
@@ -26,13 +27,13 @@ class Tool(Enum):
     COMPILER = r"(?:[\w.]+-){0,4}(?:g?cc|[gc]\+\+|clang(?:\+\+)?|hipcc|gfortran|flang|icp[xc]|i[cf]x|ifort)(?:-[\d.]+)?"
 
 
-_TOOL = re.compile("|".join(f"(?P<{tool.name}>{tool.value})" for tool in Tool))
-_ASSIGNMENT = re.compile(r"(?P<name>[A-Za-z_]\w*)=(?P<value>.*)", re.S)
-_LINK_INPUT = re.compile(r"\.(?:o|a|so(?:\.\d+)*)$|^@")
+_TOOL = regex("|".join(f"(?P<{tool.name}>{tool.value})" for tool in Tool))
+_ASSIGNMENT = regex(r"(?P<name>[A-Za-z_]\w*)=(?P<value>.*)", re.S)
+_LINK_INPUT = regex(r"\.(?:o|a|so(?:\.\d+)*)$|^@")
 _UNLINKED_OUTPUTS = (".o", ".a", ".c", ".h", ".cpp", ".txt", ".bc", ".ptx", ".cubin", ".fatbin")
-_NVCC_ONLY_OPTION = re.compile(r"-arch=sm_|--?gencode|--generate-code|--relocatable-device-code|-rdc=")
+_NVCC_ONLY_OPTION = regex(r"-arch=sm_|--?gencode|--generate-code|--relocatable-device-code|-rdc=")
 # These take a program's name as an argument without running it.
-_NOT_A_LAUNCHER = re.compile(
+_NOT_A_LAUNCHER = regex(
     r"echo|printf|which|type|rm|cp|mv|ln|ar|ranlib|strip|objcopy|touch|mkdir|test|\[|g?make|ninja|cd|cat"
 )
 

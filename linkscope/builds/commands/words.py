@@ -6,22 +6,24 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_DOUBLE_QUOTED = r'"(?P<double>(?:[^"\\]|\\.)*)"'
-_NVCC_WORD = re.compile(rf'(?:[^\s"\\]+|\\.|{_DOUBLE_QUOTED}|["\\])+', re.S | re.A)
-_NVCC_ITEM = re.compile(rf'(?:[^,"\\]+|\\.|{_DOUBLE_QUOTED}|["\\])+', re.S)
-_NVCC_QUOTING = re.compile(r'\\(.)|"', re.S)
-_GNU_WORD = re.compile(rf"""(?:[^\s'"\\]+|\\.|{_DOUBLE_QUOTED}|'[^']*'|['"\\])+""", re.S | re.A)
-_WINDOWS_WORD = re.compile(r'(?:[^\s"]+|"[^"\r\n]*"?)+')
-_QUOTING = re.compile(rf"\\(?P<escaped>.)|'(?P<single>[^']*)'|{_DOUBLE_QUOTED}", re.S)
+from linkscope.regex import regex
 
-_SHELL_TOKEN = re.compile(
+_DOUBLE_QUOTED = r'"(?P<double>(?:[^"\\]|\\.)*)"'
+_NVCC_WORD = regex(rf'(?:[^\s"\\]+|\\.|{_DOUBLE_QUOTED}|["\\])+', re.S | re.A)
+_NVCC_ITEM = regex(rf'(?:[^,"\\]+|\\.|{_DOUBLE_QUOTED}|["\\])+', re.S)
+_NVCC_QUOTING = regex(r'\\(.)|"', re.S)
+_GNU_WORD = regex(rf"""(?:[^\s'"\\]+|\\.|{_DOUBLE_QUOTED}|'[^']*'|['"\\])+""", re.S | re.A)
+_WINDOWS_WORD = regex(r'(?:[^\s"]+|"[^"\r\n]*"?)+')
+_QUOTING = regex(rf"\\(?P<escaped>.)|'(?P<single>[^']*)'|{_DOUBLE_QUOTED}", re.S)
+
+_SHELL_TOKEN = regex(
     r"(?P<redirect>(?:\d|&)?[<>]+&?)"
     r"|(?P<end>[;|&()\n])"
     r"|#.*"
     rf"""|(?P<word>(?s:[^\s'"\\;&|<>()`$]+|\\.|'[^']*'|{_DOUBLE_QUOTED}|`[^`]*`|\$\([^()]*\)|['"`$\\])+)""",
     re.A,
 )
-_SHELL_SPECIAL = re.compile(r"""['"\\`$*?~{]""")
+_SHELL_SPECIAL = regex(r"""['"\\`$*?~{]""")
 _SHELL_EXPANSION = r"`|\$(?!\{?ORIGIN)[\w({]"  # $ORIGIN is meant for the loader, and changes no link
 _BRACE_EXPANSION = r"(?<!\$)\{[^{}]*(?:,|\.\.)[^{}]*\}"
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,11 +12,12 @@ from linkscope.builds.recording.schema import Fingerprint
 from linkscope.errors import LinkScopeError
 from linkscope.formats.archive import THIN_MAGIC
 from linkscope.model.links import Link, Role
+from linkscope.regex import regex
 from linkscope.store import scan
 from linkscope.store.small_files import read_head
 from linkscope.store.store import Store
 
-_SCRIPT_OPTION = re.compile(r"(?:-T|--?(?:script|version-script|dynamic-list)=?)(?P<path>.*)")
+_SCRIPT_OPTION = regex(r"(?:-T|--?(?:script|version-script|dynamic-list)=?)(?P<path>.*)")
 
 
 def take_fingerprint(link: Link, linker_arguments: Sequence[str]) -> Fingerprint:

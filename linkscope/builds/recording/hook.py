@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import signal
 import sys
 import time
@@ -25,7 +24,8 @@ from linkscope.builds.recording.relay import exit_like, run_relayed
 from linkscope.builds.recording.schema import ToolRun
 from linkscope.errors import LinkScopeError, describe_error
 from linkscope.formats.names import printable
-from linkscope.model.links import Link, Standing
+from linkscope.model.links import LineSource, Link
+from linkscope.regex import regex
 from linkscope.toolchain.installations import FLAG_VARIABLES, judged_by_files
 
 # nvcc writes this after the word `nvlink` and the user's own -Xnvlink words, and before all the other arguments. It
@@ -37,10 +37,10 @@ _SHELL_TEXT_FOR_NVLINK = (
 )
 NVCC_FLAG = "-Xnvlink=" + ";".join(_SHELL_TEXT_FOR_NVLINK)
 
-_OUR_TEXT_IN_NVLINK_LINE = re.compile(r"--version>/dev/null 2>&1;eval `[^`]*`;`[^`]*`")
-_NVLINK_TARGET = re.compile(r" --arch=(\w+)")
+_OUR_TEXT_IN_NVLINK_LINE = regex(r"--version>/dev/null 2>&1;eval `[^`]*`;`[^`]*`")
+_NVLINK_TARGET = regex(r" --arch=(\w+)")
 _LINK_VARIABLES = (*FLAG_VARIABLES, "LIBRARY_PATH")
-_CONFIGURE_PROBE = re.compile(r"/(?:CompilerId\w+|CMakeScratch|CMakeTmp|meson-private)(?:/|$)|/conftest$")
+_CONFIGURE_PROBE = regex(r"/(?:CompilerId\w+|CMakeScratch|CMakeTmp|meson-private)(?:/|$)|/conftest$")
 _GENERATIONS_TO_NVCC = 4  # at most: the caller, a wrapper script, nvcc's shell, nvcc
 _CLOCK_REALTIME_COARSE = 5  # Linux stamps files by this clock, which lags behind the exact one
 
@@ -156,7 +156,7 @@ def _link_of_process(process: str, root: str) -> _LinkInProgress | None:
             response_files[path] = os.fsdecode(data)
         return data
 
-    context = Context(folder, Standing.DISCOVERED, environment, (), judged_by_files(program), read=read_and_keep)
+    context = Context(folder, LineSource.DISCOVERED, environment, (), judged_by_files(program), read=read_and_keep)
     link = link_of(words, context._replace(may_ask_tools=False))
     if not link:
         return None

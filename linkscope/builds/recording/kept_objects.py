@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,10 +11,11 @@ from contextlib import suppress
 from linkscope.builds.recording import RECORD_FOLDER
 from linkscope.builds.recording.links_file import RecordedCommand
 from linkscope.model.links import Link, Role
+from linkscope.regex import regex
 from linkscope.store.disk import replacing
 
-_ADDED_BY_DRIVER = re.compile(r"\w*crt[\w-]*\.o|.*_dlink\.o")  # start files, and nvcc's own device link
-_LANGUAGE_OPTION = re.compile(r"(?:-x|--x)(?P<language>.*)")
+_ADDED_BY_DRIVER = regex(r"\w*crt[\w-]*\.o|.*_dlink\.o")  # start files, and nvcc's own device link
+_LANGUAGE_OPTION = regex(r"(?:-x|--x)(?P<language>.*)")
 
 
 def keep_objects(command: RecordedCommand, link: Link, tool_arguments: Sequence[str]) -> list[str]:

@@ -14,7 +14,7 @@ from linkscope.builds.recording.fingerprint import InputChecker
 from linkscope.builds.recording.links_file import RecordedCommand
 from linkscope.builds.recording.outcomes import outcomes_of
 from linkscope.builds.systems.records import FolderRecords, Product
-from linkscope.model.links import DeviceLink, HostLink, Link, Role, Standing
+from linkscope.model.links import DeviceLink, HostLink, LineSource, Link, Role
 from linkscope.toolchain import installations
 
 
@@ -86,5 +86,5 @@ def _link_of(
     program = words[0] if words else ""
     installation = installations.judged_by_files(program) if os.path.basename(program) == "nvcc" else None
     folder = paths.rebase(command.folder, moves)
-    context = Context(folder, Standing.DISCOVERED, environment, moves, installation, read=read)
+    context = Context(folder, LineSource.DISCOVERED, environment, moves, installation, read=read)
     return scripts.link_of(words, context)

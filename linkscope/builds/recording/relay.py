@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import os
-import re
 import select
 import signal
 import subprocess
@@ -15,11 +14,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
+from linkscope.regex import regex
+
 _STDOUT, _STDERR = 1, 2
 _MOST_BYTES_KEPT = 16 * 1024  # every link rewrites the recording, so it has to stay small
 _CHUNK = 1 << 16
 _POLL_SECONDS = 0.05
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+_COLOUR = regex(r"\x1b\[[\d;]*[mK]")
 
 
 class RelayedExit(NamedTuple):

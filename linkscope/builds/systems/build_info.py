@@ -9,7 +9,7 @@ from typing import NamedTuple
 from linkscope.builds.commands import scripts
 from linkscope.builds.commands.context import Context
 from linkscope.builds.paths import FolderMove, Moves
-from linkscope.model.links import Standing
+from linkscope.model.links import LineSource
 from linkscope.toolchain.host_compilers import HostRuntime
 from linkscope.toolchain.installations import Installation
 
@@ -23,7 +23,7 @@ class BuildInfo(NamedTuple):
 
     def context(self, root: str) -> Context:
         """For the commands that run in the build's top folder."""
-        context = Context(root, Standing.DISCOVERED, scripts.build_environment(), self.moves, self.installation)
+        context = Context(root, LineSource.DISCOVERED, scripts.build_environment(), self.moves, self.installation)
         return context._replace(host_runtimes=self.host_runtimes)
 
 

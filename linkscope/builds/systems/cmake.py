@@ -8,17 +8,18 @@ import re
 from linkscope.builds import paths
 from linkscope.builds.systems.build_info import BuildInfo, find_moves
 from linkscope.model.links import Toolkit
+from linkscope.regex import regex
 from linkscope.store.small_files import optional_text
 from linkscope.toolchain.host_compilers import HostRuntime
 from linkscope.toolchain.installations import Installation, release_in
 
 CACHE = "CMakeCache.txt"
 
-_TARGET_FOLDER = re.compile(r"CMakeFiles/([^/]+)\.dir(?:/|$)")
-_SHORT_TARGET_FOLDER = re.compile(r"(?:^|/)\.o/[0-9a-f]{8}(?=/|$)")  # with CMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT
-_CACHE_ENTRY = re.compile(r"^(CMAKE_(?:CACHE\w+|HOME_DIRECTORY))(?::\w+)?=([^\r\n]*)", re.M)
+_TARGET_FOLDER = regex(r"CMakeFiles/([^/]+)\.dir(?:/|$)")
+_SHORT_TARGET_FOLDER = regex(r"(?:^|/)\.o/[0-9a-f]{8}(?=/|$)")  # with CMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT
+_CACHE_ENTRY = regex(r"^(CMAKE_(?:CACHE\w+|HOME_DIRECTORY))(?::\w+)?=([^\r\n]*)", re.M)
 _LANGUAGES = ("CUDA", "C", "CXX", "Fortran")
-_COMPILER_VARIABLE = re.compile(r'^set\(CMAKE_([A-Za-z]+)_(\w+) "([^"\0]*)"\)', re.M)
+_COMPILER_VARIABLE = regex(r'^set\(CMAKE_([A-Za-z]+)_(\w+) "([^"\0]*)"\)', re.M)
 
 
 def read_build_info(root: str) -> BuildInfo:

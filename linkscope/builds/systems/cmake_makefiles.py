@@ -20,13 +20,14 @@ from linkscope.builds.systems.build_info import BuildInfo
 from linkscope.builds.systems.records import FolderRecords, Product
 from linkscope.errors import LinkScopeError
 from linkscope.model.links import Link
+from linkscope.regex import regex
 from linkscope.store.small_files import optional_text, read_text
 from linkscope.store.store import Store
 
-_DEVICE_OUTPUT = re.compile(r"(?:device|intermediate)_link\.o|dlink\w*\.o")
-_DEVICE_RECIPE = re.compile(r"\bnvlink\b|\s(?:-dlink|--device-link)\b")
-_TARGET_RULE = re.compile(r"^(?P<target>[^\s:#]+): (?P<folder>.+)/rule$", re.M)
-_SOURCE_AND_OBJECT = re.compile(r'"(/[^"\n]*)" "([^"\n]*\.o)"')
+_DEVICE_OUTPUT = regex(r"(?:device|intermediate)_link\.o|dlink\w*\.o")
+_DEVICE_RECIPE = regex(r"\bnvlink\b|\s(?:-dlink|--device-link)\b")
+_TARGET_RULE = regex(r"^(?P<target>[^\s:#]+): (?P<folder>.+)/rule$", re.M)
+_SOURCE_AND_OBJECT = regex(r'"(/[^"\n]*)" "([^"\n]*\.o)"')
 
 
 def read_links(root: str, store: Store) -> list[Link]:

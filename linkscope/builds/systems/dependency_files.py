@@ -6,8 +6,9 @@ import re
 from typing import NamedTuple
 
 from linkscope.builds.systems.file_times import SpelledTimes
+from linkscope.regex import regex
 
-_NAME = re.compile(r"(?:\\ |\S)+")
+_NAME = regex(r"(?:\\ |\S)+")
 
 
 class MakeRule(NamedTuple):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Hashable, Iterable, Sequence
 
 from linkscope.builds.commands.context import Context
@@ -13,14 +12,15 @@ from linkscope.builds.systems.records import FolderRecords
 from linkscope.errors import FormatError, LinkScopeError
 from linkscope.formats import archive, objects
 from linkscope.formats.names import module_origin
-from linkscope.model.links import DeviceLink, Input, Link, NvlinkOptions, Role, Scope, Standing, Toolkit
+from linkscope.model.links import DeviceLink, Input, LineSource, Link, NvlinkOptions, Role, Scope, Toolkit
+from linkscope.regex import regex
 from linkscope.store import scan
 from linkscope.store.small_files import read_head
 from linkscope.store.store import File, Store, Unit
 from linkscope.toolchain import installations
 
-_INPUT_NAME = re.compile(r"(?i)\.(?:o|obj|a|lib)$")
-_NEVER_AN_INPUT = re.compile(
+_INPUT_NAME = regex(r"(?i)\.(?:o|obj|a|lib)$")
+_NEVER_AN_INPUT = regex(
     r"(?i)\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp|inl|d|f|f90|py|pyc|sh|txt|md|rst|json|xml|html|png|jpg|cmake|make|log|tlog)$"
 )
 _HOST_FORMATS = ("archive", "elf", "coff")
@@ -38,7 +38,7 @@ def is_link_input(path: str) -> bool:
 
 def link_of_files(paths: Sequence[str], folder: str, store: Store, name: str = "") -> Link:
     """A device link of these files, in the order given."""
-    context = Context(folder, Standing.GUESSED)
+    context = Context(folder, LineSource.GUESSED)
     inputs = tuple(Input(path.removeprefix(folder + "/"), path) for path in paths)
     runtime = Input("-lcudadevrt", role=Role.DRIVER)
     outlines = [unit.outline for path in paths for unit in store.file(path).units]
@@ -57,7 +57,7 @@ def link_of_files(paths: Sequence[str], folder: str, store: Store, name: str = "
         host=host,
         # The nvcc on PATH need not be the one that made these files, so it does not decide the release.
         toolkit=Toolkit(nvcc=installation.toolkit.nvcc),
-        standing=Standing.GUESSED,
+        line_source=LineSource.GUESSED,
         origin="guessed from the files",
         records=FolderRecords(folder),
     )

@@ -18,15 +18,16 @@ from linkscope.builds.systems.ninja_file import Edge, read_edges
 from linkscope.builds.systems.records import FolderRecords, Product
 from linkscope.errors import LinkScopeError
 from linkscope.model.links import Link
+from linkscope.regex import regex
 from linkscope.store.small_files import list_folder
 from linkscope.store.store import Store
 
 MANIFEST = "build.ninja"
 
-_COMPILE_COMMAND = re.compile(r" (?:-c|-dc|/c) \$\{?in\b")
-_CMAKE_RULE = re.compile(r"\w+?_(?:LINKER|COMPILER)__(?P<target>.+?)(?:_(?:un)?scanned)?_")
-_ENCODED_CHARACTER = re.compile(r"\.([0-9a-f]{2})")
-_CONFIGURATION_MANIFEST = re.compile(r"build-(.+)\.ninja")
+_COMPILE_COMMAND = regex(r" (?:-c|-dc|/c) \$\{?in\b")
+_CMAKE_RULE = regex(r"\w+?_(?:LINKER|COMPILER)__(?P<target>.+?)(?:_(?:un)?scanned)?_")
+_ENCODED_CHARACTER = regex(r"\.([0-9a-f]{2})")
+_CONFIGURATION_MANIFEST = regex(r"build-(.+)\.ninja")
 
 
 def read_links(root: str, store: Store) -> list[Link]:

@@ -18,6 +18,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from linkscope.errors import LinkScopeError
+from linkscope.regex import regex
 from linkscope.store.small_files import MEBIBYTE, read_text
 
 LONGEST_VALUE = 32 * MEBIBYTE
@@ -27,12 +28,12 @@ _COST_OF_OPENING = 4096  # in bytes
 
 _RULE_VARIABLES = ("command", "rspfile", "rspfile_content", "depfile")
 
-_CONTINUATION = re.compile(r"(\$\$)|\$\n *")  # `$$` is matched so that its second `$` continues no line
-_STATEMENT = re.compile(r"^([^\s#].*)((?:\n(?: +\S|#).*)*)", re.M)  # a line, and the indented lines below it
-_REFERENCE = re.compile(r"\$(?:(?P<escaped>[ :$])|\{(?P<braced>[\w.-]+)\}|(?P<bare>[\w-]+))")
-_EDGE_HEAD = re.compile(r"build +(?P<outputs>(?:[^:$]|\$.)*): *(?P<rule>[\w.-]+)(?P<inputs>.*)")
-_PATH_OR_BAR = re.compile(r"(?:[^ $|]+|\$.)+|\|[|@]?")
-_SAFE_FOR_SHELL = re.compile(r"[\w+./-]+")
+_CONTINUATION = regex(r"(\$\$)|\$\n *")  # `$$` is matched so that its second `$` continues no line
+_STATEMENT = regex(r"^([^\s#].*)((?:\n(?: +\S|#).*)*)", re.M)  # a line, and the indented lines below it
+_REFERENCE = regex(r"\$(?:(?P<escaped>[ :$])|\{(?P<braced>[\w.-]+)\}|(?P<bare>[\w-]+))")
+_EDGE_HEAD = regex(r"build +(?P<outputs>(?:[^:$]|\$.)*): *(?P<rule>[\w.-]+)(?P<inputs>.*)")
+_PATH_OR_BAR = regex(r"(?:[^ $|]+|\$.)+|\|[|@]?")
+_SAFE_FOR_SHELL = regex(r"[\w+./-]+")
 
 
 class _NinjaScope:

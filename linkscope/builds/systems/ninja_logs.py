@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from linkscope.errors import LinkScopeError
+from linkscope.regex import regex
 from linkscope.store.small_files import optional_text, read_bytes
 
 _WORD = struct.Struct("<I")
@@ -23,7 +24,7 @@ _VERSION = 4
 _SIGNATURE = b"# ninjadeps\n" + _WORD.pack(_VERSION)
 _IS_DEPENDENCY_RECORD = 1 << 31
 _INPUTS_OFFSET = 12  # after the output's id and its 64-bit time
-_LOG_LINE = re.compile(r"^(\d{1,15})\t(\d{1,15})\t[^\t\n]*\t([^\t\n]*)\t[^\t\n]*$", re.M)
+_LOG_LINE = regex(r"^(\d{1,15})\t(\d{1,15})\t[^\t\n]*\t([^\t\n]*)\t[^\t\n]*$", re.M)
 
 
 class DependencyLog(NamedTuple):

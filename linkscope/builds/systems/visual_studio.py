@@ -19,14 +19,15 @@ from linkscope.builds.pairing import latest, paired
 from linkscope.builds.systems import guess
 from linkscope.builds.systems.records import FolderRecords
 from linkscope.errors import LinkScopeError
-from linkscope.model.links import Link, Role, Standing
+from linkscope.model.links import LineSource, Link, Role
+from linkscope.regex import regex
 from linkscope.store import scan
 from linkscope.store.small_files import decode, read_bytes
 from linkscope.store.store import Store
 
 _DEVICE_OUTPUT = ".device-link.obj"
-_LINK_OPTION = re.compile(r" -o[ =]|-dlink|--device-link|/OUT:|/out:")
-_PROJECT_NUMBER = re.compile(r"^\s*(?:\d+(?::\d+)?>)?\s*")  # the `2>` before each line of a parallel build
+_LINK_OPTION = regex(r" -o[ =]|-dlink|--device-link|/OUT:|/out:")
+_PROJECT_NUMBER = regex(r"^\s*(?:\d+(?::\d+)?>)?\s*")  # the `2>` before each line of a parallel build
 
 FilesByFolder = dict[str, list[str]]
 
@@ -50,7 +51,7 @@ def _project_links(tlog_folder: str, files: FilesByFolder, store: Store) -> list
     project_folder = _project_folder(object_folder, files)
     link_tlog = _optional_windows_text(os.path.join(tlog_folder, "link.command.1.tlog"))
     moves = _moves(link_tlog, object_folder, project_folder)
-    context = Context(project_folder, Standing.DISCOVERED, environment={}, moves=moves, windows=True)
+    context = Context(project_folder, LineSource.DISCOVERED, environment={}, moves=moves, windows=True)
 
     commands: list[tuple[str, ...]] = []
     for name in files.get(object_folder, ()):

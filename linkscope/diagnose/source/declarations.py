@@ -11,15 +11,16 @@ from typing import NamedTuple
 
 from linkscope.diagnose.source.scopes import SourceDeclaration, declarations_in
 from linkscope.formats import names
+from linkscope.regex import regex
 
 # What has to stay in front of a new specifier.
-_BEFORE_SPECIFIERS = re.compile(
+_BEFORE_SPECIFIERS = regex(
     r"(?:\s+|(?:public|private|protected)\s*:|extern\s*\"|\[\[.*?\]\]|template\s*<\s*>|[A-Z_]*NAMESPACE[A-Z_]*\b)*"
 )
-_SPECIALISATION = re.compile(r"\s*template\s*<\s*>")
-_QUALIFIER = re.compile(r"(\w+)(?:<[^<>]*>)?\s*::")
-_TYPE_WORD = re.compile(r"[A-Za-z_]\w*|[*&]")
-_CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|el|endif)", re.MULTILINE)
+_SPECIALISATION = regex(r"\s*template\s*<\s*>")
+_QUALIFIER = regex(r"(\w+)(?:<[^<>]*>)?\s*::")
+_TYPE_WORD = regex(r"[A-Za-z_]\w*|[*&]")
+_CONDITIONAL = regex(r"^[ \t]*#[ \t]*(if|el|endif)", re.MULTILINE)
 _AFTER_A_VARIABLE = ("", "[", "=", ",", "_")  # the last for __attribute__ and its like
 
 _SCORE_FOR_SAME_SCOPES = 100

@@ -14,15 +14,16 @@ from linkscope.formats import names
 from linkscope.link.inputs import InputFiles
 from linkscope.model.links import Link
 from linkscope.model.objects import ObjectRef
+from linkscope.regex import regex
 from linkscope.store import scan
 from linkscope.store.small_files import MEBIBYTE, read_text
 
 _LARGEST_SOURCE = 16 * MEBIBYTE
 _MOST_FOLDERS = 2000
 _MOST_INCLUDES = 2000
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)', re.MULTILINE)
-_SOURCE_NAME = re.compile(r"\.(?:cuh?|c|cc|[ch]pp|[ch]xx|hh?|inl|inc|ipp|tcc)$")
-_BUILD_FOLDER_NAME = re.compile(r"(?i)build|obj|out")
+_INCLUDE = regex(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)', re.MULTILINE)
+_SOURCE_NAME = regex(r"\.(?:cuh?|c|cc|[ch]pp|[ch]xx|hh?|inl|inc|ipp|tcc)$")
+_BUILD_FOLDER_NAME = regex(r"(?i)build|obj|out")
 
 
 class SourceFiles:

@@ -6,17 +6,19 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from linkscope.regex import regex
+
 _COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _DISABLED_CODE = r"^[ \t]*#[ \t]*if[ \t]+0\b[^#]*"  # up to the next directive
 _DIRECTIVE = r"^[ \t]*#(?:\\\r?\n|[^\n])*"
 _BYTE_ORDER_MARK = r"\A\ufeff"
 _STRING = r'"(?!C")(?:\\.|[^"\\\n])*"|(?<=")C"'  # of "C" the first quote stays, to mark `extern "C"`
 _CHARACTER = r"(?<!\w)'(?:\\.|[^'\\\n])*'"
-_NOT_CODE = re.compile(
+_NOT_CODE = regex(
     "|".join((_COMMENT, _DISABLED_CODE, _DIRECTIVE, _BYTE_ORDER_MARK, _STRING, _CHARACTER)), re.DOTALL | re.MULTILINE
 )
-_PUNCTUATION = re.compile(r"[{};()]")
-_SCOPE_HEAD = re.compile(
+_PUNCTUATION = regex(r"[{};()]")
+_SCOPE_HEAD = regex(
     r"""\bnamespace\s*(?P<namespace>[\w:]*)\s*$
       | \b(?:struct|class|union)\s+
         (?:\w+(?:\([^()]*\))?\s+)*?             # export macros and attributes

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from linkscope.errors import FormatError
 from linkscope.formats.tables import CORRUPT_TABLE, column
+from linkscope.regex import regex
 
 ACCELERATED_TARGET = 0x09
 REGISTER_CAP = 0x1B
@@ -21,7 +22,7 @@ _HEAD = struct.Struct("<BBH")
 _SIZED = 4
 _COUNT_SIZE = 8  # the payload of a register count: the function's row in the symbol table, then the count
 _REGISTER_COUNT_HEAD = _HEAD.pack(_SIZED, _REGISTER_COUNT, _COUNT_SIZE)
-_REGISTER_COUNT_PAYLOAD = re.compile(re.escape(_REGISTER_COUNT_HEAD) + b"(.{%d})" % _COUNT_SIZE, re.DOTALL)
+_REGISTER_COUNT_PAYLOAD = regex(re.escape(_REGISTER_COUNT_HEAD) + b"(.{%d})" % _COUNT_SIZE, re.DOTALL)
 
 
 class RegisterCounts(NamedTuple):

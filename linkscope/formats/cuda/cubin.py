@@ -24,11 +24,12 @@ from linkscope.formats.facts import NO_REGISTER_CAP, Binding, DeviceCode, Device
 from linkscope.formats.region import Region, aligned, text_of
 from linkscope.formats.tables import byte_test, column, reused, rows_where, strings_at, uninterned_strings_at
 from linkscope.model.targets import Target
+from linkscope.regex import regex
 
 # ABI 8 moved the target within e_flags, and the rest of what ABI 7 keeps in the header into notes.
 _ABI_WITH_NOTES = 8
 _ACCELERATED_IN_ABI_7, _ACCELERATED_IN_ABI_8 = 0x800, 0x8  # the `a` of sm_90a, in e_flags
-_TOOL_NOTE = re.compile(r"release (?P<major>\d{1,3})\.(?P<minor>\d{1,3}).{0,256}?\0(?P<options>-[^\0]*)", re.DOTALL)
+_TOOL_NOTE = regex(r"release (?P<major>\d{1,3})\.(?P<minor>\d{1,3}).{0,256}?\0(?P<options>-[^\0]*)", re.DOTALL)
 _VIRTUAL_TARGET_IN_NOTE = slice(26, 28)
 
 _SHT_INFO, _SHT_CALLGRAPH, _SHT_PROTOTYPE = 0x70000000, 0x70000001, 0x70000002

@@ -22,16 +22,17 @@ from linkscope.formats.cuda.ptx_syntax import (
 )
 from linkscope.formats.facts import CODE, NO_REGISTER_CAP, DeviceCode, DeviceDetail, MathMarks
 from linkscope.formats.region import Region, aligned
+from linkscope.regex import regex
 
 # `call(?<!\wcall)` means `\bcall`. A pattern that starts with plain text is searched for many times faster.
-_CALL = re.compile(rf"call(?<!\wcall)(?:\.uni)?\b ?(?:\([^()]*\) ?,)? ?({NAME})")
-_CALL_PROTOTYPE = re.compile(r"\.callprototype ?(\([^()]*\))? ?_ ?(\([^()]*\))?")
-_STOP = re.compile(r"\b(?:trap;|exit;|__assertfail)")
-_DOUBLE = re.compile(r"0d(?<!\w0d)([0-9A-F]{16})")
+_CALL = regex(rf"call(?<!\wcall)(?:\.uni)?\b ?(?:\([^()]*\) ?,)? ?({NAME})")
+_CALL_PROTOTYPE = regex(r"\.callprototype ?(\([^()]*\))? ?_ ?(\([^()]*\))?")
+_STOP = regex(r"\b(?:trap;|exit;|__assertfail)")
+_DOUBLE = regex(r"0d(?<!\w0d)([0-9A-F]{16})")
 _DOUBLE_SIZE = 8
-_BYTE_LIST = re.compile(r"(?:\d{1,3}[, }]+)+")
+_BYTE_LIST = regex(r"(?:\d{1,3}[, }]+)+")
 # The compiler numbers these through a whole file, so they differ between two copies of one function.
-_FILE_WIDE_NUMBERS = re.compile(
+_FILE_WIDE_NUMBERS = regex(
     r"(?<=__local_depot)\d+|(?<=\$L__BB)\d+|\$L__(?:tmp|func_\w+?|info_string)\d+:?|(?<=prototype_)\d+"
 )
 

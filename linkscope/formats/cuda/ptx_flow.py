@@ -7,22 +7,22 @@ the thread's index and the memory that those point to has to stay.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from linkscope.formats.cuda.ptx_syntax import NAME, PtxDeclaration, declarations
 from linkscope.formats.facts import CODE
 from linkscope.formats.region import Region
+from linkscope.regex import regex
 
-_STATEMENT = re.compile(
+_STATEMENT = regex(
     rf"(?P<labels>(?:[{{}} ]|{NAME} ?:)*)(?:@!?(?P<guard>[%\w$]+) )?(?P<operation>[\w.:]*)(?P<operands>.*)"
 )
-_LABEL = re.compile(NAME)
-_VALUE = re.compile(r"(?<![.\w$])[%A-Za-z_$][\w$]*")
-_RESULT = re.compile(r" ?(?:\{[^}]*\}|[^,]*)")
-_CALLEE = re.compile(rf" ?(?:\([^()]*\) ?,)? ?(%?{NAME})")
-_LEARNABLE = re.compile(r"retval\d+|__local_depot\d+")
+_LABEL = regex(NAME)
+_VALUE = regex(r"(?<![.\w$])[%A-Za-z_$][\w$]*")
+_RESULT = regex(r" ?(?:\{[^}]*\}|[^,]*)")
+_CALLEE = regex(rf" ?(?:\([^()]*\) ?,)? ?(%?{NAME})")
+_LEARNABLE = regex(r"retval\d+|__local_depot\d+")
 _READS_MEMORY = ("ld", "ldu", "atom", "tex", "tld4", "suld")
 _ENDINGS = ("ret", "exit", "trap", "brx")
 

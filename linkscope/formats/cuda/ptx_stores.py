@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 
 from linkscope.formats.region import text_of
+from linkscope.regex import regex
 
-_OPERAND = re.compile(r"[%\w$]+")
-_STATEMENT = re.compile(r"^\s*(?:@!?%\w+\s+)?([a-z]\w*)[\w.:]*\s+([^;]*);", re.MULTILINE)
-_FUNCTION_START = re.compile(r"\.(?:entry|func)\b")
+_OPERAND = regex(r"[%\w$]+")
+_STATEMENT = regex(r"^\s*(?:@!?%\w+\s+)?([a-z]\w*)[\w.:]*\s+([^;]*);", re.MULTILINE)
+_FUNCTION_START = regex(r"\.(?:entry|func)\b")
 _ONLY_READ = ("ld", "ldu", "prefetch", "setp")
 _WRITE_OR_PASS_ON = ("st", "atom", "red", "call", "cp")
 

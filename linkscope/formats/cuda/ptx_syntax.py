@@ -16,36 +16,37 @@ from linkscope.errors import FormatError
 from linkscope.formats.facts import NO_REGISTER_CAP, Binding, Kind, Symbol
 from linkscope.formats.region import Region, aligned, text_of
 from linkscope.model.targets import Target
+from linkscope.regex import regex
 
 NAME = r"[A-Za-z_$][\w$]*"
-WORD = re.compile(rf"(?<![%.\w$]){NAME}")  # a name, but no register and no suffix of an instruction
+WORD = regex(rf"(?<![%.\w$]){NAME}")  # a name, but no register and no suffix of an instruction
 
-_HEADER = re.compile(rb"(?:\s|//[^\n]*\n)*\.version\s+(\d+)\.(\d+)\s+\.target\s+(sm_\w+)")
+_HEADER = regex(rb"(?:\s|//[^\n]*\n)*\.version\s+(\d+)\.(\d+)\s+\.target\s+(sm_\w+)")
 _LONGEST_HEADER = 1024
 _COMMENT_OR_STRING = r'//[^\n]*|"[^"\n]*"'
-_IRRELEVANT = re.compile(rf"{_COMMENT_OR_STRING}|\.(?:loc|file)\s[^\n]*")
+_IRRELEVANT = regex(rf"{_COMMENT_OR_STRING}|\.(?:loc|file)\s[^\n]*")
 # Comments and strings match too, with no groups, so that nothing inside them is taken for code.
-_STATEMENT = re.compile(
+_STATEMENT = regex(
     rf"{_COMMENT_OR_STRING}"
     r"|\.(?:(visible|weak|extern|common)(?:\s|//[^\n]*\n)+\.)?"  # the linkage
     r"(entry|func|global|const|shared|section)\b"  # the directive
     r"((?:[^;{/]+|//[^\n]*|/)*)"  # the head
     r"([;{]?)"  # the ending
 )
-_BRACE = re.compile(rf"\{{|\}}|{_COMMENT_OR_STRING}")
+_BRACE = regex(rf"\{{|\}}|{_COMMENT_OR_STRING}")
 _DEPTH_CHANGE = {"{": 1, "}": -1}
 
 # These patterns run on text from `_tidy`, which has single spaces only. None scans past the next place where it could
 # match, so all take linear time.
-_FUNCTION = re.compile(rf" ?(?:\.attribute\([^)]*\)+ ?)?(\([^)]*\))? ?({NAME}) ?(\([^)]*\))?(.*)")
-_VARIABLE = re.compile(
+_FUNCTION = regex(rf" ?(?:\.attribute\([^)]*\)+ ?)?(\([^)]*\))? ?({NAME}) ?(\([^)]*\))?(.*)")
+_VARIABLE = regex(
     r"(?:\.v(\d) )?\.[bsuf](\d{1,3})(?:x(2))? "  # a type such as `.v4 .f16x2`
     r"(?:\.ptr[^_$]{0,40}? )?"
     rf"({NAME}) ?((?:\[\d{{0,18}}\]){{0,32}})"  # the name, and the extents of an array
 )
-_ALIGNMENT = re.compile(r"\.align (\d{1,9})")
-_INNER_SHARED = re.compile(r"\.shared (\.[^;]*)")
-_LAUNCH_BOUND = re.compile(r"\.(maxntid|reqntid|minnctapersm|maxnreg) ([\d, ]{1,40})")
+_ALIGNMENT = regex(r"\.align (\d{1,9})")
+_INNER_SHARED = regex(r"\.shared (\.[^;]*)")
+_LAUNCH_BOUND = regex(r"\.(maxntid|reqntid|minnctapersm|maxnreg) ([\d, ]{1,40})")
 
 _BINDINGS: dict[str, Binding] = {"visible": "strong", "weak": "weak", "extern": "declared", "common": "common"}
 _KINDS: dict[str, Kind] = {

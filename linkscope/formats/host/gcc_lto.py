@@ -15,13 +15,14 @@ from sys import intern
 from linkscope.formats.elf import Elf
 from linkscope.formats.facts import HostSymbols
 from linkscope.formats.region import text_of
+from linkscope.regex import regex
 
 _MARK = "__gnu_lto_slim"  # the one symbol that the ordinary table still defines
 
-_RECORD = re.compile(r"(?P<name>[^\0]*)\0(?P<group>[^\0]*)\0(?P<kind>.)(?P<visibility>.).{12}", re.DOTALL)
+_RECORD = regex(r"(?P<name>[^\0]*)\0(?P<group>[^\0]*)\0(?P<kind>.)(?P<visibility>.).{12}", re.DOTALL)
 _DEFINED, _WEAK, _UNDEFINED, _COMMON = "\0", "\1", "\2", "\4"
 _HIDDEN = "\2\3"
-_PIC_OPTION = re.compile(r"'(-f(?:pic|PIC|pie|PIE))'")
+_PIC_OPTION = regex(r"'(-f(?:pic|PIC|pie|PIE))'")
 _UNKNOWN_TYPE, _VARIABLE_TYPE = 0, 2
 
 

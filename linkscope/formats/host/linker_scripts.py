@@ -9,12 +9,13 @@ from linkscope.errors import FormatError
 from linkscope.formats.host.facts import LinkerScript
 from linkscope.formats.region import Region, text_of
 from linkscope.model.host_options import VersionScript
+from linkscope.regex import regex
 
 LONGEST_SCRIPT = 1 << 20
 
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|#[^\n]*", re.S)
-_SCRIPT_TOKEN = re.compile(r'[()]|"[^"]*"|[^\s(),;]+')
-_VERSION_TOKEN = re.compile(r'[{};]|(?:global|local)\s*:|"[^"]*"|[^\s{};]+')
+_COMMENT = regex(r"/\*.*?(?:\*/|\Z)|#[^\n]*", re.S)
+_SCRIPT_TOKEN = regex(r'[()]|"[^"]*"|[^\s(),;]+')
+_VERSION_TOKEN = regex(r'[{};]|(?:global|local)\s*:|"[^"]*"|[^\s{};]+')
 _WITHOUT_EFFECT = ("OUTPUT_FORMAT", "OUTPUT_ARCH", "TARGET")
 _NOT_A_LIBRARY = "it is neither an object nor a linker script that only names libraries"
 

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import re
 
+from linkscope.regex import regex
+
 LONGEST_MANGLED = 1 << 15  # the demanglers recurse, and a much longer name could overflow the stack
 LARGEST_ESTIMATE = 1 << 22
 LONGEST_READABLE = 1 << 18
@@ -15,9 +17,9 @@ UNKNOWN_PARAMETERS = "(…)"
 
 _LONGEST_QUICK = 2048
 # These may also match within an identifier, which errs on the safe side.
-_ITANIUM_REFERENCE = re.compile(r"[ST][0-9A-Z]*_")
-_ITANIUM_PACK_EXPANSION = re.compile(r"Dp|sp|f[lrLR]")
-_ITANIUM_PARAMETER = re.compile(r"T[0-9L]*_")
+_ITANIUM_REFERENCE = regex(r"[ST][0-9A-Z]*_")
+_ITANIUM_PACK_EXPANSION = regex(r"Dp|sp|f[lrLR]")
+_ITANIUM_PARAMETER = regex(r"T[0-9L]*_")
 _MSVC_REFERENCES = r"(?<=[A-Z@?$])[0-9]+"
 _MSVC_PLAIN_NAME = r"\?(?P<scopes>\w+(?:@[A-Za-z_]\w*)*)@@(?P<kind>\w)"
 

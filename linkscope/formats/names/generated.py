@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import re
+from linkscope.regex import regex
 
 REGISTRATION = "__cudaRegisterLinkedBinary"
 FATBIN_WRAPPER = "__fatbinwrap"
 
-_KERNEL_STUB = re.compile(r"_Z(?P<length>\d{1,6})__device_stub_(?=_Z)")
-_FORTRAN_KERNEL = re.compile(r"(?P<routine>[a-z]\w*?)_(?P<line>\d+)_gpu(?:__red)?")
-_FORTRAN_MODULE_DATA = re.compile(r"_(?P<module>[a-z]\w*)_(?:16|17|21|22)")
-_NOISE = re.compile(
+_KERNEL_STUB = regex(r"_Z(?P<length>\d{1,6})__device_stub_(?=_Z)")
+_FORTRAN_KERNEL = regex(r"(?P<routine>[a-z]\w*?)_(?P<line>\d+)_gpu(?:__red)?")
+_FORTRAN_MODULE_DATA = regex(r"_(?P<module>[a-z]\w*)_(?:16|17|21|22)")
+_NOISE = regex(
     r"$|_param$|_SREG$|\$str|__unnamed_\d|.*\.const_opt\.|__cuda_sm|__cuda_[a-z]+_|__U[DF]T|\.nv\.|\$__internal"
 )
-_NUMBERED = re.compile(r"(?P<owner>_Z.+)\$\d+")
+_NUMBERED = regex(r"(?P<owner>_Z.+)\$\d+")
 # A module id such as `_1a2b3c4d_7_flux_cu_…` has a hash of the source's path, the length of its name, and the name.
 # Some ids have no hash.
-_BEFORE_SOURCE = re.compile(r"_(?:[0-9a-f]{8}_(\d{1,4})_|(\d{1,4})_?)")
+_BEFORE_SOURCE = regex(r"_(?:[0-9a-f]{8}_(\d{1,4})_|(\d{1,4})_?)")
 _HASH_LENGTH = len("_1a2b3c4d_")
-_TEMPORARY_SOURCE = re.compile(r"tmpxft_[0-9a-f]+_[0-9a-f]+_\d+_(?P<stem>.+?)(?:_compute_\d+\w?)?_cpp1_ii")
+_TEMPORARY_SOURCE = regex(r"tmpxft_[0-9a-f]+_[0-9a-f]+_\d+_(?P<stem>.+?)(?:_compute_\d+\w?)?_cpp1_ii")
 
 
 def is_noise(symbol: str) -> bool:

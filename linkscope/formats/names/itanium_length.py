@@ -14,38 +14,39 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from linkscope.formats.names.scanner import NameScanner, UnknownManglingError
+from linkscope.regex import regex
 
 _BUILTIN_LENGTH = len("unsigned long long, ")
 _ABBREVIATION_LENGTH = len("std::basic_string<char, std::char_traits<char>, std::allocator<char> >")
 
 _END, _UNDERSCORE = re.compile("E"), re.compile("_")
-_LENGTH = re.compile(r"[1-9][0-9]{0,5}")
-_BUILTIN = re.compile(r"[a-jl-os-tv-z]|D[acdefhinsu]|DF[0-9]+[_bx]|D[BU][0-9]+_")
-_MODIFIER = re.compile(r"[PROCG]|A[0-9]*_|Dv[0-9]+_")  # pointers, references, arrays and vectors
-_QUALIFIERS = re.compile(r"(?=[rVK])r?V?K?")
-_MEMBER_QUALIFIERS = re.compile(r"H|r?V?K?[RO]?")
-_FUNCTION_TYPE = re.compile(r"r?V?K?(?:Do)?(?:Dx)?FY?")
-_FUNCTION_TYPE_END = re.compile(r"[RO]?E")
-_SUBSTITUTION = re.compile(r"S(?:(?P<number>[0-9A-Z]{0,4})_|[absiod])")
-_PARAMETER = re.compile(r"T(?:L[0-9]+_)?(?P<number>[0-9]{0,5})_")
-_PARAMETER_DECLARATION = re.compile(r"T[ynptk]")
-_DECLTYPE = re.compile(r"D[tT]")
-_STRUCTOR = re.compile(r"C[1-5]|D[0-5]")
-_INHERITED_CONSTRUCTOR = re.compile(r"CI[1-5]")
-_OPERATOR = re.compile(r"[a-z][a-zA-Z]")
-_UNNAMED_TYPE = re.compile(r"Ut[0-9]*_")
-_LAMBDA_END = re.compile(r"E[0-9]*_")
-_DISCRIMINATOR = re.compile(r"__[0-9]+_|_[0-9]")
-_DEFAULT_ARGUMENT = re.compile(r"d[0-9]*_")
-_LITERAL_VALUE = re.compile(r"[0-9a-fn_]*E")
-_FUNCTION_PARAMETER = re.compile(r"fpT|f(?:p|L[0-9]+p)r?V?K?[0-9]*_")
-_FOLD = re.compile(r"f(?:[lr]|(?P<binary>[LR]))[a-z][a-zA-Z]")
-_NAME_AFTER_SCOPES = re.compile(r"E(?:[0-9]|on|dn)")
-_ABOUT_A_TYPE = re.compile(r"T[VTIS]")  # vtables and type information
-_ABOUT_A_VARIABLE = re.compile(r"GV|GR|T[HW]")  # guards, temporaries and thread-local wrappers
-_REQUIRED_EXPRESSION = re.compile(r"[XQ]")
-_OFFSET = re.compile(r"[0-9]+_")
-_THUNK = re.compile(r"Tc?(?:hn?[0-9]+_|vn?[0-9]+_n?[0-9]+_){1,2}|GT[nt]")
+_LENGTH = regex(r"[1-9][0-9]{0,5}")
+_BUILTIN = regex(r"[a-jl-os-tv-z]|D[acdefhinsu]|DF[0-9]+[_bx]|D[BU][0-9]+_")
+_MODIFIER = regex(r"[PROCG]|A[0-9]*_|Dv[0-9]+_")  # pointers, references, arrays and vectors
+_QUALIFIERS = regex(r"(?=[rVK])r?V?K?")
+_MEMBER_QUALIFIERS = regex(r"H|r?V?K?[RO]?")
+_FUNCTION_TYPE = regex(r"r?V?K?(?:Do)?(?:Dx)?FY?")
+_FUNCTION_TYPE_END = regex(r"[RO]?E")
+_SUBSTITUTION = regex(r"S(?:(?P<number>[0-9A-Z]{0,4})_|[absiod])")
+_PARAMETER = regex(r"T(?:L[0-9]+_)?(?P<number>[0-9]{0,5})_")
+_PARAMETER_DECLARATION = regex(r"T[ynptk]")
+_DECLTYPE = regex(r"D[tT]")
+_STRUCTOR = regex(r"C[1-5]|D[0-5]")
+_INHERITED_CONSTRUCTOR = regex(r"CI[1-5]")
+_OPERATOR = regex(r"[a-z][a-zA-Z]")
+_UNNAMED_TYPE = regex(r"Ut[0-9]*_")
+_LAMBDA_END = regex(r"E[0-9]*_")
+_DISCRIMINATOR = regex(r"__[0-9]+_|_[0-9]")
+_DEFAULT_ARGUMENT = regex(r"d[0-9]*_")
+_LITERAL_VALUE = regex(r"[0-9a-fn_]*E")
+_FUNCTION_PARAMETER = regex(r"fpT|f(?:p|L[0-9]+p)r?V?K?[0-9]*_")
+_FOLD = regex(r"f(?:[lr]|(?P<binary>[LR]))[a-z][a-zA-Z]")
+_NAME_AFTER_SCOPES = regex(r"E(?:[0-9]|on|dn)")
+_ABOUT_A_TYPE = regex(r"T[VTIS]")  # vtables and type information
+_ABOUT_A_VARIABLE = regex(r"GV|GR|T[HW]")  # guards, temporaries and thread-local wrappers
+_REQUIRED_EXPRESSION = regex(r"[XQ]")
+_OFFSET = regex(r"[0-9]+_")
+_THUNK = regex(r"Tc?(?:hn?[0-9]+_|vn?[0-9]+_n?[0-9]+_){1,2}|GT[nt]")
 
 # The operands of each kind of expression: `e` is an expression, `t` a type, and `*` expressions up to an `E`.
 _OPERANDS = {

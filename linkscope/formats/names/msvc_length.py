@@ -10,29 +10,30 @@ from __future__ import annotations
 import re
 
 from linkscope.formats.names.scanner import NameScanner, UnknownManglingError
+from linkscope.regex import regex
 
 _KEYWORDS_LENGTH = len("unsigned __int64 const *, ")
 _MOST_REFERENCES = 10
 
 _AT, _QUESTION_MARK = re.compile("@"), re.compile(r"\?")
-_DIGIT = re.compile(r"[0-9]")
-_NUMBER = re.compile(r"\??(?:(?P<digit>[0-9])|[A-P]*@)")
-_IDENTIFIER = re.compile(r"[^@]+@")
-_OPERATOR = re.compile(r"\?_{0,2}[0-9A-Z]")
-_LOCAL_SCOPE = re.compile(r"\?(?:[0-9@]|[B-P][A-P]*@)\?")
-_VARIABLE = re.compile(r"[0-4]")
-_STATIC_OR_FREE_FUNCTION = re.compile(r"[CDKLSTYZ]")
-_MEMBER_FUNCTION = re.compile(r"[ABEFIJMNQRUV]")
-_QUALIFIERS = re.compile(r"E?I?F?[GH]?[A-D]")
-_MEMBER_POINTER_QUALIFIERS = re.compile(r"E?I?F?[Q-T]")
-_CALLING_CONVENTION = re.compile(r"[A-W]")
-_TYPE_QUALIFIERS = re.compile(r"(?:\?|\$\$C)[A-D]|\$\$B")
-_PARAMETERS_END = re.compile(r"[@Z]")
-_EXCEPTIONS = re.compile(r"Z|_E")
-_BUILTIN = re.compile(r"[C-KMNOX]|_[A-Z]|\$\$T")
-_CLASS_OR_ENUM = re.compile(r"[TUV]|W4|\$\$Y")
-_POINTER = re.compile(r"[APQRS]|\$\$Q")
-_EMPTY_PACK = re.compile(r"\$S|\$\$\$?V|\$\$Z")
+_DIGIT = regex(r"[0-9]")
+_NUMBER = regex(r"\??(?:(?P<digit>[0-9])|[A-P]*@)")
+_IDENTIFIER = regex(r"[^@]+@")
+_OPERATOR = regex(r"\?_{0,2}[0-9A-Z]")
+_LOCAL_SCOPE = regex(r"\?(?:[0-9@]|[B-P][A-P]*@)\?")
+_VARIABLE = regex(r"[0-4]")
+_STATIC_OR_FREE_FUNCTION = regex(r"[CDKLSTYZ]")
+_MEMBER_FUNCTION = regex(r"[ABEFIJMNQRUV]")
+_QUALIFIERS = regex(r"E?I?F?[GH]?[A-D]")
+_MEMBER_POINTER_QUALIFIERS = regex(r"E?I?F?[Q-T]")
+_CALLING_CONVENTION = regex(r"[A-W]")
+_TYPE_QUALIFIERS = regex(r"(?:\?|\$\$C)[A-D]|\$\$B")
+_PARAMETERS_END = regex(r"[@Z]")
+_EXCEPTIONS = regex(r"Z|_E")
+_BUILTIN = regex(r"[C-KMNOX]|_[A-Z]|\$\$T")
+_CLASS_OR_ENUM = regex(r"[TUV]|W4|\$\$Y")
+_POINTER = regex(r"[APQRS]|\$\$Q")
+_EMPTY_PACK = regex(r"\$S|\$\$\$?V|\$\$Z")
 
 
 def estimate(symbol: str) -> int | None:

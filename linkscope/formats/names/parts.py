@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from linkscope.regex import regex
+
 _ANONYMOUS = "(anonymous namespace)"
 # The first three kinds are matched only so that their signs are not taken for brackets.
-_BRACKET = re.compile(r"operator(?:<=>|<<=?|>>=?|<=?|>=?|->\*?|\(\))|\(anonymous namespace\)|->|[<>(){}]")
+_BRACKET = regex(r"operator(?:<=>|<<=?|>>=?|<=?|>=?|->\*?|\(\))|\(anonymous namespace\)|->|[<>(){}]")
 _DEEPEST_FOLD = 3
 _NARROWEST = 10
 

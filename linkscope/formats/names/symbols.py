@@ -12,17 +12,18 @@ from functools import lru_cache
 from linkscope.formats.names.demangling import UNKNOWN_PARAMETERS, demangle
 from linkscope.formats.names.generated import FATBIN_WRAPPER, REGISTRATION, module_source, numbered_owner
 from linkscope.formats.names.parts import without_parameters
+from linkscope.regex import regex
 
 _MOST_WRAPPERS = 8  # real names have up to three
-_STATIC_PREFIX = re.compile(r"__nv_static_(?P<id_length>\d{1,4})_")  # a module id and `_` follow
-_FUNCTION_SHARED = re.compile(r"\$__(?P<name>.+)__\d+")
-_CLANG_STATIC = re.compile(r"(?P<name>.+?)(?:__intern__|\.intern\.|__static__|\.static\.)[0-9a-f]+")
+_STATIC_PREFIX = regex(r"__nv_static_(?P<id_length>\d{1,4})_")  # a module id and `_` follow
+_FUNCTION_SHARED = regex(r"\$__(?P<name>.+)__\d+")
+_CLANG_STATIC = regex(r"(?P<name>.+?)(?:__intern__|\.intern\.|__static__|\.static\.)[0-9a-f]+")
 
-_INTERNAL_SCOPE = re.compile(r"_INTERNAL_(?<!\w_INTERNAL_)\w+::")
-_ANONYMOUS_SCOPE = re.compile(r"_GLOBAL__N_\w+")
-_LLVM_LAMBDA = re.compile(r"'lambda(?P<number>\d{0,9})'(?P<parameters>\([^()]*\))")
-_MSVC_KEYWORDS = re.compile(r"\b(?:struct|class|enum|union|__cdecl|__ptr64) ?")
-_STRUCTOR = re.compile(r"[CD](?P<variant>[012])[EIB]")
+_INTERNAL_SCOPE = regex(r"_INTERNAL_(?<!\w_INTERNAL_)\w+::")
+_ANONYMOUS_SCOPE = regex(r"_GLOBAL__N_\w+")
+_LLVM_LAMBDA = regex(r"'lambda(?P<number>\d{0,9})'(?P<parameters>\([^()]*\))")
+_MSVC_KEYWORDS = regex(r"\b(?:struct|class|enum|union|__cdecl|__ptr64) ?")
+_STRUCTOR = regex(r"[CD](?P<variant>[012])[EIB]")
 _MOST_STRUCTORS = 16  # each costs a demangling; real names have one or two
 _WORDS_NOT_IN_MANGLED_NAMES = (
     "void bool char wchar_t short int long float double signed unsigned const volatile true false operator new delete "

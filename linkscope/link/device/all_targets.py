@@ -15,7 +15,7 @@ from linkscope.model.doubts import Doubt
 from linkscope.model.faults.base import Fault
 from linkscope.model.faults.inputs import Refused
 from linkscope.model.faults.lto import LtoTarget
-from linkscope.model.links import DeviceLink, Driver, Link, Standing
+from linkscope.model.links import DeviceLink, Driver, LineSource, Link
 from linkscope.model.objects import ObjectRef, SkippedObject
 from linkscope.model.releases import release_name
 from linkscope.model.results import NvlinkResult, Plan
@@ -47,7 +47,7 @@ def link_device(plan: Plan, device: DeviceLink, rules: Rules, files: InputFiles,
     inputs = open_inputs(plan, device, rules, files)
     if not device.inputs:  # the line could not be read
         inputs = inputs._replace(unread=[Doubt(reason=reason) for reason in plan.link.doubts])
-    if plan.link.standing is Standing.GUESSED and not inputs.unread and not _has_code_to_link(inputs):
+    if plan.link.line_source is LineSource.GUESSED and not inputs.unread and not _has_code_to_link(inputs):
         return _nothing_to_link(plan.link, inputs)
     if not targets:
         return _without_target(plan.link, inputs)
@@ -111,16 +111,18 @@ def _without_target(link: Link, inputs: OpenedInputs) -> LinkedDevice:
 
 def _has_default_target(link: Link, device: DeviceLink) -> bool:
     """For a real nvcc line that names none. A guessed or unreadable line may have named any."""
-    return device.driver is Driver.NVCC and bool(device.inputs) and link.standing is not Standing.GUESSED
+    return device.driver is Driver.NVCC and bool(device.inputs) and link.line_source is not LineSource.GUESSED
 
 
 def _target_words(link: Link, device: DeviceLink, files: InputFiles) -> list[str]:
     """Where the line does not settle the targets, the objects do."""
     if device.targets == ("native",):
         # Only a line that is pasted on a machine without a GPU is known to get the default target.
-        is_unsettled = link.standing is not Standing.PASTED or files.machine.has_gpu
+        is_unsettled = link.line_source is not LineSource.PASTED or files.machine.has_gpu
     else:
-        is_unsettled = not device.targets and (link.standing is Standing.GUESSED or device.driver is not Driver.NVCC)
+        is_unsettled = not device.targets and (
+            link.line_source is LineSource.GUESSED or device.driver is not Driver.NVCC
+        )
     return list(compiled_targets(link, files) if is_unsettled else device.targets)
 
 

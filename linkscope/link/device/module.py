@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -10,9 +9,10 @@ from typing import NamedTuple
 from linkscope.formats.counts import pairs
 from linkscope.formats.facts import NO_REGISTER_CAP, DeviceCode, DeviceDetail, Image
 from linkscope.link.inputs import InputObject
+from linkscope.regex import regex
 
 # Itanium mangling puts `_ZZ` before a name inside a function. ptxas numbers the copies that are not shared.
-_FUNCTION_VARIABLE = re.compile(r"(_ZZ\w+?)(?:__\d+)?$")
+_FUNCTION_VARIABLE = regex(r"(_ZZ\w+?)(?:__\d+)?$")
 
 
 class SharedMemoryBounds(NamedTuple):

@@ -6,7 +6,6 @@ Archives are never lazy: every member enters, needed or not. Files come first an
 from __future__ import annotations
 
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -16,14 +15,15 @@ from linkscope.link.runtime_libraries import DEVICE_RUNTIME, WINDOWS_LIBRARIES, 
 from linkscope.model.doubts import RUN_THE_LINK, Doubt, compiled_on_the_line, not_built, unreadable
 from linkscope.model.faults.base import Fault
 from linkscope.model.faults.inputs import EmptyLibrary, MissingInput, OtherProcessor, ThinArchive, WrongFile
-from linkscope.model.links import DeviceLink, Driver, Input, LibraryFolder, Role, Scope, Standing
+from linkscope.model.links import DeviceLink, Driver, Input, LibraryFolder, LineSource, Role, Scope
 from linkscope.model.objects import SkippedObject, SkipReason
 from linkscope.model.results import Plan
+from linkscope.regex import regex
 from linkscope.toolchain.releases import Rules
 
 _HOST_FORMATS = ("elf", "coff", "shared")
 _FORMAT_BY_EXTENSION = {".cubin": "cubin", ".fatbin": "fatbin", ".ptx": "ptx", ".ltoir": "ltoir"}
-_WITHOUT_ARCHIVES = re.compile(r"[/\\](?:stubs|bin[/\\]crt)[/\\]?$")  # folders of the toolkit
+_WITHOUT_ARCHIVES = regex(r"[/\\](?:stubs|bin[/\\]crt)[/\\]?$")  # folders of the toolkit
 _UNKNOWN_PROCESSOR = 0
 _STATIC_HOST_RUNTIMES = ("cudart_static", "culibos")
 
@@ -89,7 +89,7 @@ class _Opener:
         self.skipped: list[SkippedObject] = []
         self.absent_runtimes: set[str] = set()
         self._plan, self._device, self._rules, self._files = plan, device, rules, files
-        self._is_pasted = plan.link.standing is Standing.PASTED
+        self._is_pasted = plan.link.line_source is LineSource.PASTED
         self._opened_archives: set[tuple[int, int]] = set()
         self._processors: set[int] = set()
         self._mentions: Counter[str] = Counter()

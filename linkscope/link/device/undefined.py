@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
-
 from linkscope.formats.facts import CODE, Symbol
 from linkscope.link.device.call_graph import CallGraph, Node
 from linkscope.model.doubts import Doubt
 from linkscope.model.faults.symbols import UndefinedReference
+from linkscope.regex import regex
 from linkscope.toolchain.releases import Rules
 
 # Used only where libcudadevrt.a itself is not at hand to say what it defines.
-_DEVICE_RUNTIME_FUNCTION = re.compile(r"__cudaCDP2|__cudaDeviceSynchronize|cuda[A-Z]")
+_DEVICE_RUNTIME_FUNCTION = regex(r"__cudaCDP2|__cudaDeviceSynchronize|cuda[A-Z]")
 
 
 def find_undefined(graph: CallGraph, rules: Rules, lacks_device_runtime: bool) -> list[UndefinedReference | Doubt]:

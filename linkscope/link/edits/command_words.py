@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from linkscope.model.links import DeviceLink, HostLink, Input, Role
 from linkscope.model.results import Result
+from linkscope.regex import regex
 
-_WRAPS_ONE_INPUT = re.compile(r"^(?:-Xlinker=|-Wl,)(?=[^,]*$)")
+_WRAPS_ONE_INPUT = regex(r"^(?:-Xlinker=|-Wl,)(?=[^,]*$)")
 
 
 def gencodes(result: Result) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -12,8 +11,9 @@ from linkscope.link.edits.suggestions import closest, with_candidates
 from linkscope.link.inputs import InputFiles, unit_ids
 from linkscope.model.links import Input, Link, Role
 from linkscope.model.objects import UnitId
+from linkscope.regex import regex
 
-_NUMBERED_MENTION = re.compile(r"(.+)#([1-9]\d{0,5})")
+_NUMBERED_MENTION = regex(r"(.+)#([1-9]\d{0,5})")
 
 
 class NamedInput(NamedTuple):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Callable, Iterable
 
 from linkscope.errors import LinkScopeError
@@ -14,11 +13,12 @@ from linkscope.link.runtime_libraries import DEVICE_RUNTIME, is_runtime, library
 from linkscope.model.edits import Add, Drop, Move
 from linkscope.model.links import DeviceLink, Input, Link, Role
 from linkscope.model.results import Plan
+from linkscope.regex import regex
 
 Inputs = tuple[Input, ...]
 
 _NEW_DEVICE_LINK = "device_link.o"
-_SHARED_LIBRARY_NAME = re.compile(r".*\.so(?:\.\d+)*")
+_SHARED_LIBRARY_NAME = regex(r".*\.so(?:\.\d+)*")
 
 
 def drop(plan: Plan, edit: Drop, files: InputFiles) -> Plan:

@@ -18,13 +18,13 @@ from linkscope.model.faults.host import (
 )
 from linkscope.model.faults.inputs import NoArchiveIndex
 from linkscope.model.host_options import Linker, OutputKind
-from linkscope.model.links import HostLink, Link, Standing
+from linkscope.model.links import HostLink, LineSource, Link
 
 
 def check_output_folder(link: Link, host: HostLink, files: InputFiles) -> Iterator[Fault]:
     """A build system makes the folder when it gets there."""
     folder = posixpath.dirname(host.output)
-    is_made_now = link.standing is Standing.PASTED and host.options.linker is not Linker.MSVC
+    is_made_now = link.line_source is LineSource.PASTED and host.options.linker is not Linker.MSVC
     if is_made_now and folder and not files.exists(folder):
         yield HostLineRefused(reason=f"there is no folder {posixpath.relpath(folder, link.folder)} for its output")
 

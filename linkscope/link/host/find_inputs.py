@@ -14,7 +14,7 @@ from linkscope.model.doubts import Doubt, compiled_on_the_line, not_built, unrea
 from linkscope.model.faults.base import Fault
 from linkscope.model.faults.inputs import MissingInput
 from linkscope.model.host_options import Linker
-from linkscope.model.links import HostLink, Input, Link, Role, Standing
+from linkscope.model.links import HostLink, Input, LineSource, Link, Role
 from linkscope.model.results import Plan
 from linkscope.store.store import File
 
@@ -167,7 +167,7 @@ def _is_text(file: File) -> bool:
 
 
 def _is_made_by_build(given: Input, link: Link) -> bool:
-    if link.standing is Standing.PASTED or given.role is Role.DRIVER:
+    if link.line_source is LineSource.PASTED or given.role is Role.DRIVER:
         return False
     if not given.path:
         names = (f"/lib{given.library}.a", f"/lib{given.library}.so")
@@ -177,7 +177,7 @@ def _is_made_by_build(given: Input, link: Link) -> bool:
 
 
 def _is_surely_missing(given: Input, link: Link, host: HostLink) -> bool:
-    is_typed_path = link.standing is Standing.PASTED and given.role is Role.USER and bool(given.path)
+    is_typed_path = link.line_source is LineSource.PASTED and given.role is Role.USER and bool(given.path)
     return host.is_at_hand or (is_typed_path and not given.name.endswith(".lib"))
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from linkscope.formats.facts import HostSymbols
@@ -11,8 +10,9 @@ from linkscope.link.host.find_inputs import HostFile
 from linkscope.link.inputs import FoundFile, InputFiles, InputObject
 from linkscope.model.host_options import Linker
 from linkscope.model.links import HostLink, Input, Link, Role, Scope
+from linkscope.regex import regex
 
-_ORIGIN = re.compile(r"\$ORIGIN|\$\{ORIGIN\}")
+_ORIGIN = regex(r"\$ORIGIN|\$\{ORIGIN\}")
 
 NeededLibraries = Mapping[str, "InputObject | None"]  # by the name under which each is needed; None if not found
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -16,10 +15,11 @@ from linkscope.model import causes
 from linkscope.model.doubts import Doubt, host_doubt, not_at_hand
 from linkscope.model.faults.symbols import UndefinedReference, Unresolved, UnresolvedAtLoad
 from linkscope.model.host_options import Linker, OutputKind, Unseen
+from linkscope.regex import regex
 
 # Constructors refer to these, so they stay needed whatever else is removed as unused.
 _NEVER_UNUSED = ("__cudaRegister", FATBIN_WRAPPER)
-_REPLACEABLE_OPERATOR = re.compile(r"_Z(?:nw|na|dl|da)")  # new and delete
+_REPLACEABLE_OPERATOR = regex(r"_Z(?:nw|na|dl|da)")  # new and delete
 _EMBEDDED_DEVICE_CODE = "fatbinData"  # top-level assembly defines it, which GCC's table for -flto does not show
 
 

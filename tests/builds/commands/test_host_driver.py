@@ -8,7 +8,7 @@ import pytest
 from linkscope.builds.commands.context import Context
 from linkscope.builds.commands.parse import parse_command
 from linkscope.link.simulator import Simulator
-from linkscope.model.links import Standing
+from linkscope.model.links import LineSource
 from linkscope.model.results import Verdict
 from linkscope.store.store import Store
 from tests.toolkit import built, run, write
@@ -36,8 +36,8 @@ def script(folder, name, text):
     return str(folder / name)
 
 
-def verdict_of(line, folder, standing=Standing.PASTED):
-    link = parse_command(line.split(), str(folder), Context(str(folder), standing))
+def verdict_of(line, folder, line_source=LineSource.PASTED):
+    link = parse_command(line.split(), str(folder), Context(str(folder), line_source))
     return Simulator(link, Store()).simulate().verdict
 
 
@@ -62,9 +62,9 @@ def test_a_compiler_without_a_dry_run_leaves_the_link_unknown(folder, tmp_path):
 def test_what_only_a_build_names_is_never_run(folder, tmp_path):
     compiler = script(tmp_path, "g++", f"touch {tmp_path}/ran")
     script(tmp_path, "bin/ld", f"touch {tmp_path}/ran")
-    assert verdict_of(f"{compiler} main.o work.o -o app", folder, Standing.DISCOVERED) is Verdict.UNKNOWN
-    verdict_of(f"g++ -B{tmp_path}/bin main.o work.o -o app", folder, Standing.DISCOVERED)
-    verdict_of(f"g++ -time={tmp_path}/ran main.o work.o -o app", folder, Standing.DISCOVERED)
+    assert verdict_of(f"{compiler} main.o work.o -o app", folder, LineSource.DISCOVERED) is Verdict.UNKNOWN
+    verdict_of(f"g++ -B{tmp_path}/bin main.o work.o -o app", folder, LineSource.DISCOVERED)
+    verdict_of(f"g++ -time={tmp_path}/ran main.o work.o -o app", folder, LineSource.DISCOVERED)
     assert not (tmp_path / "ran").exists()
 
 
@@ -77,10 +77,10 @@ def test_cmakes_records_stand_in_for_a_compiler_that_is_not_on_path(folder, link
 def test_so_do_the_files_around_it(folder, monkeypatch):
     compiler = shutil.which("g++")
     monkeypatch.setenv("PATH", "/nowhere")
-    assert verdict_of(f"{compiler} main.o work.o", folder, Standing.DISCOVERED) is Verdict.LINKS
-    assert verdict_of(f"{compiler} main.o", folder, Standing.DISCOVERED) is Verdict.FAILS
+    assert verdict_of(f"{compiler} main.o work.o", folder, LineSource.DISCOVERED) is Verdict.LINKS
+    assert verdict_of(f"{compiler} main.o", folder, LineSource.DISCOVERED) is Verdict.FAILS
     # Only the compiler could say whether it passes -pie.
-    assert verdict_of(f"{compiler} fixed.o work.o", folder, Standing.DISCOVERED) is Verdict.UNKNOWN
+    assert verdict_of(f"{compiler} fixed.o work.o", folder, LineSource.DISCOVERED) is Verdict.UNKNOWN
 
 
 def test_a_build_from_a_machine_with_another_compiler_is_unknown(folder, tmp_path, linkscope):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from linkscope.model.links import Role, Standing
+from linkscope.model.links import LineSource, Role
 from linkscope.targets import find_links
 from tests.builds.helpers import by_name, files_of, shell, snapshot, write
 
@@ -45,7 +45,7 @@ def test_links_of_a_cmake_build(project):
     links = by_name(find_links([str(project / "build")]))
     assert sorted(links) == ["app", "sealed"]
     app = links["app"]
-    assert (app.standing, app.doubts, app.refusal) == (Standing.DISCOVERED, (), "")
+    assert (app.line_source, app.doubts, app.refusal) == (LineSource.DISCOVERED, (), "")
     assert sorted(files_of(app.device)) == sorted(files_of(app.host)) == ["libcore.a", "loose.cu.o", "main.cu.o"]
     assert all(os.path.exists(one.path) for one in app.device.inputs + app.host.inputs if one.path)
     assert [one.path for one in app.host.inputs if one.role is Role.DEVICE_OUTPUT] == [app.device.output]

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from linkscope.model.host_options import Linker
-from linkscope.model.links import Standing
+from linkscope.model.links import LineSource
 from tests.builds.helpers import files_of, links_of, shell, write
 
 
@@ -17,7 +17,12 @@ def test_bare_folder_skips_what_is_not_an_input(objects):
     )
     (link,) = links_of(objects)
     assert files_of(link.device) == ["main.o", "core.archive"]
-    assert (link.standing, link.host, link.device.targets, link.toolkit.release) == (Standing.GUESSED, None, (), None)
+    assert (link.line_source, link.host, link.device.targets, link.toolkit.release) == (
+        LineSource.GUESSED,
+        None,
+        (),
+        None,
+    )
     assert link.records.source_of(str(objects / "scale.o")) == str(objects / "scale.cu")
     assert str(objects / "main.o") in link.records.products()
 

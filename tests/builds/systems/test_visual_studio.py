@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from linkscope.model.host_options import Linker
-from linkscope.model.links import Role, Standing
+from linkscope.model.links import LineSource, Role
 from tests.builds.helpers import files_of, links_of, write
 
 
@@ -37,7 +37,7 @@ def test_visual_studio_folder_with_its_log(visual_studio):
 
 def test_visual_studio_folder_without_a_log_is_a_guess(visual_studio):
     (link,) = links_of(visual_studio)
-    assert (link.standing, files_of(link.device)) == (Standing.GUESSED, ["scale.cu.obj", "core.lib"])
+    assert (link.line_source, files_of(link.device)) == (LineSource.GUESSED, ["scale.cu.obj", "core.lib"])
     assert link.host.options.linker is Linker.MSVC
     (visual_studio / "app/x64/Debug/app.tlog/link.command.1.tlog").unlink()
     assert files_of(links_of(visual_studio)[0].device) == ["scale.cu.obj", "core.lib"]
@@ -51,4 +51,4 @@ def test_device_link_in_a_parallel_or_failed_msbuild_log(visual_studio, form):
     command = r'"C:\CUDA\v12.4\bin\nvcc.exe" -dlink -o x64\Debug\app.device-link.obj -arch=sm_86 x64\Debug\scale.cu.obj'
     log = f"  scale.cu\r\n{form.format(command)}\r\n".encode("utf-16")
     (link,) = links_of(write(visual_studio, {"app/x64/Debug/app.log": log}))
-    assert (link.standing, link.device.targets) == (Standing.DISCOVERED, ("sm_86",))
+    assert (link.line_source, link.device.targets) == (LineSource.DISCOVERED, ("sm_86",))

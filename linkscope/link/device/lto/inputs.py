@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 
 from linkscope.formats.facts import Image
@@ -14,7 +13,8 @@ from linkscope.link.inputs import InputFiles, InputObject
 from linkscope.model.doubts import USE_VERIFY, Doubt
 from linkscope.model.faults.base import Fault
 from linkscope.model.faults.lto import LtoIgnored, LtoOptionsDiffer, LtoVersionRefused, NoLtoLibrary
-from linkscope.model.links import DeviceLink, Driver, Scope, Standing
+from linkscope.model.links import DeviceLink, Driver, LineSource, Scope
+from linkscope.regex import regex
 from linkscope.toolchain import releases
 
 # As an object stores each option, and as nvlink names it, in the order in which it compares them.
@@ -26,12 +26,12 @@ _MUST_AGREE = {
     "maxreg": "-maxrregcount",
     "split-compile": "-split-compile",
 }
-_OPTION = re.compile(r"-([\w-]+)[= ](\d+)")
+_OPTION = regex(r"-([\w-]+)[= ](\d+)")
 _LEVELS_BELOW_TOOLKIT = 4  # as in targets/x86_64-linux/lib/stubs
 
 
 def check_inputs(optimised: Mapping[InputObject, Image], setting: Setting) -> Iterator[Fault | Doubt]:
-    is_guessed = setting.plan.link.standing is Standing.GUESSED  # the toolkit on PATH need not be the build's
+    is_guessed = setting.plan.link.line_source is LineSource.GUESSED  # the toolkit on PATH need not be the build's
     if not is_guessed and _toolkit_lacks_optimiser(setting.device, setting.files):
         yield NoLtoLibrary()
     elif not optimised:
