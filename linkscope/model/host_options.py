@@ -59,3 +59,8 @@ class HostOptions(NamedTuple):
     wrapped: tuple[str, ...] = ()  # --wrap
     unexported_archives: tuple[str, ...] = ()  # --exclude-libs
     version_script: VersionScript = VersionScript()
+
+    @property
+    def is_tested_mold(self) -> bool:
+        """Later releases check more."""
+        return self.linker is Linker.MOLD and self.linker_release == 1

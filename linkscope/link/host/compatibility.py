@@ -86,7 +86,7 @@ def _check_thread_locals(state: HostState) -> Iterator[Fault | Doubt]:
                 continue
             if state.options.linker in (Linker.BFD, Linker.GOLD):
                 yield ThreadLocalMismatch(symbol=name, culprit=obj.ref, first=owners[name].ref)
-            else:
+            elif not state.options.is_tested_mold:  # which lets it pass
                 yield host_doubt("it is thread-local in some files only, which the linker may reject", name)
 
 

@@ -14,7 +14,6 @@ from linkscope.model.host_options import Linker, OutputKind
 
 _FIRST_LLD_TO_CHECK_EXPORTS = 18
 _FIRST_LLD_TO_CHECK_VERSION_SCRIPTS = 16
-_TESTED_MOLD = 1
 
 
 def find_duplicates(state: HostState, kept: KeptCode) -> Iterator[Fault | Doubt]:
@@ -27,7 +26,7 @@ def find_duplicates(state: HostState, kept: KeptCode) -> Iterator[Fault | Doubt]
             later_copy = kept.definition(duplicate.symbol, objects[duplicate.culprit])
         if later_copy is Kept.SURELY:
             yield duplicate
-        elif later_copy is Kept.POSSIBLY or options.linker_release != _TESTED_MOLD:
+        elif later_copy is Kept.POSSIBLY or not options.is_tested_mold:
             yield host_doubt("it is defined twice, which mold may overlook under --gc-sections", duplicate.symbol)
 
 
@@ -70,6 +69,9 @@ def check_versions(state: HostState, exports: Exports) -> Iterator[UnknownVersio
                     yield UnknownVersion(symbol=plain_name, culprit=obj.ref, version=version)
                 else:
                     yield host_doubt(f"no version script names its version {version}", plain_name)
+    if options.linker is Linker.MOLD:
+        for name in (name for name in state.table.used_by_objects if "@" in name):
+            yield host_doubt("an object names its version, and mold may not find a default version so", name)
     is_old = 0 < options.linker_release < _FIRST_LLD_TO_CHECK_VERSION_SCRIPTS
     if options.linker is Linker.LLD and not is_old:
         for name in filter(str.isidentifier, script.exported):

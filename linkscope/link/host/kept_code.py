@@ -16,6 +16,7 @@ from functools import cached_property
 from linkscope.errors import FormatError
 from linkscope.formats.host.facts import Relocations, SectionGraph
 from linkscope.link.host.exports import Exports
+from linkscope.link.host.linker_symbols import bounded_section
 from linkscope.link.host.state import HostState
 from linkscope.link.host.symbol_index import wrapped_name
 from linkscope.link.inputs import InputObject
@@ -52,6 +53,13 @@ class KeptCode:
         """Whether this object's copy of the symbol is kept."""
         graph = self._graph(obj)
         return self.section(obj, graph.section_of.get(name, _WHOLE_OBJECT) if graph else _WHOLE_OBJECT)
+
+    def linker_symbol(self, name: str) -> Kept:
+        """For a symbol that the linker defines: whether what it stands for is kept."""
+        section_name = bounded_section(name)
+        if not section_name or not self._may_remove_bounded(section_name):
+            return Kept.SURELY
+        return max((self.section(*section) for section in self._sections_named(section_name)), default=Kept.NO)
 
     def relocations(self, obj: InputObject, whole: Relocations, least: Kept) -> Relocations:
         """Those of the object's sections that are kept at least so surely."""
@@ -156,11 +164,20 @@ class KeptCode:
         for name in symbols:
             if name in self._definitions:
                 yield self._definitions[name]
-            elif name.startswith(("__start_", "__stop_")):
-                section_name = name.split("_", 3)[3]
-                for obj in self._state.objects:
-                    graph = self._graph(obj)
-                    yield from ((obj, section) for section in (graph.by_c_name.get(section_name, ()) if graph else ()))
+            elif (section_name := bounded_section(name)) and not self._may_remove_bounded(section_name):
+                yield from self._sections_named(section_name)
+
+    def _may_remove_bounded(self, section_name: str) -> bool:
+        """For lld, a use of `__start_NAME` does not keep the sections of that name, other than glibc's."""
+        options = self._state.options
+        return options.linker is Linker.LLD and options.collects_garbage and not section_name.startswith("__libc_")
+
+    def _sections_named(self, section_name: str) -> Iterator[_Section]:
+        for obj in self._state.objects:
+            if graph := self._graph(obj):
+                yield from ((obj, section) for section in graph.by_c_name.get(section_name, ()))
+            elif section_name in self._state.compiled(obj).c_named_sections:
+                yield obj, _WHOLE_OBJECT
 
     @cached_property
     def _definitions(self) -> dict[str, _Section]:

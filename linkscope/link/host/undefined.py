@@ -27,7 +27,10 @@ def find_undefined(
     state: HostState, kept: KeptCode, dropped: Sequence[InputObject], stub_is_known: bool
 ) -> Iterator[Unresolved | Doubt]:
     judge = _Judge(state, kept, dropped, stub_is_known)
-    undefined = {name for name in state.table.undefined if not linker_defines(name, state)}
+    of_linker = {name: kept.linker_symbol(name) for name in state.table.undefined if linker_defines(name, state)}
+    undefined = {name for name in state.table.undefined if of_linker.get(name, Kept.NO) is Kept.NO}
+    for name in sorted(name for name, answer in of_linker.items() if answer is Kept.POSSIBLY):
+        yield host_doubt("--gc-sections may remove the section that it stands for", name)
     for name in filter(undefined.__contains__, state.table.used_by_objects):
         yield from judge.used_by_objects(name)
     for name in filter(undefined.__contains__, state.options.required):
