@@ -83,11 +83,8 @@ def _is_error(warning: str, options: Sequence[str]) -> bool:
 
 def why_unwritable(output: str, context: Context) -> str:
     """Only for a command that is about to run: a build makes its folders as it goes."""
-    if (
-        context.line_source is not LineSource.PASTED
-        or context.may_have_new_folders
-        or not os.path.isdir(context.folder)
-    ):
+    is_pasted = context.line_source is LineSource.PASTED
+    if not is_pasted or context.may_have_new_folders or not os.path.isdir(context.folder):
         return ""
     path = context.locate(output)
     if os.path.isdir(path):

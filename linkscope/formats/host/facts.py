@@ -31,6 +31,7 @@ class SectionGraph(NamedTuple):
     group_of: Mapping[int, str]  # the linker keeps only the first group of each name
     allocated: Sequence[int]  # all that take up memory
     always_kept: Sequence[int]  # such as the lists of constructors
+    personalities: Sequence[str]  # the symbols that its unwind table names for handling exceptions
     by_c_name: Mapping[str, Sequence[int]]  # those that code can reach through `__start_NAME`
 
 

@@ -21,7 +21,7 @@ def read(region: Region) -> SectionGraph:
     file = Elf(region)
     table = file.symbols()
     if table is None:
-        return SectionGraph({}, {}, {}, {}, (), (), {})
+        return SectionGraph({}, {}, {}, {}, (), (), (), {})
     global_rows = list(rows_where(table.bindings))
     name_of = dict(zip(global_rows, table.names(global_rows)))
 
@@ -46,6 +46,7 @@ def read(region: Region) -> SectionGraph:
         group_of=group_of,
         allocated=[index for index, flags in enumerate(file.section_flags) if flags & elf.SHF_ALLOC],
         always_kept=_always_kept(file),
+        personalities=[name_of[row] for row in _unwind_rows(file) if _is_personality(row, file, table)],
         by_c_name=file.c_named_sections(),
     )
 
@@ -55,15 +56,29 @@ def _rows_used(file: Elf, table: SymbolTable) -> dict[int, set[int]]:
     unwind_tables = file.named(".eh_frame")
     for index in file.of_type(elf.SHT_RELA):
         section = file.checked(file.infos[index])
-        if not file.section_flags[section] & elf.SHF_ALLOC:
-            continue
-        rows = file.relocated_symbols(index)
-        table.check_rows(rows)
-        if section in unwind_tables:
-            _add_exception_tables(rows, file, table, used)
-        else:
-            used[section].update(rows)
+        if file.section_flags[section] & elf.SHF_ALLOC or section in unwind_tables:
+            rows = file.relocated_symbols(index)
+            table.check_rows(rows)
+            if section not in unwind_tables:
+                used[section].update(rows)
+    _add_exception_tables(_unwind_rows(file), file, table, used)
     return used
+
+
+def _unwind_rows(file: Elf) -> list[int]:
+    relocations = file.by_info(file.of_type(elf.SHT_RELA))
+    indexes = [relocations[section] for section in file.named(".eh_frame") if section in relocations]
+    return [row for index in indexes for row in file.relocated_symbols(index)]
+
+
+def _is_code(row: int, file: Elf, table: SymbolTable) -> bool:
+    section = table.sections[row]
+    return section < len(file.types) and bool(file.section_flags[section] & _SHF_EXECINSTR)
+
+
+def _is_personality(row: int, file: Elf, table: SymbolTable) -> bool:
+    """For a symbol that the unwind table refers to."""
+    return table.bindings[row] != elf.STB_LOCAL and not _is_code(row, file, table)
 
 
 def _add_exception_tables(rows: Iterable[int], file: Elf, table: SymbolTable, used: dict[int, set[int]]) -> None:
@@ -73,10 +88,9 @@ def _add_exception_tables(rows: Iterable[int], file: Elf, table: SymbolTable, us
     """
     function_section, personalities = elf.SHN_UNDEF, []
     for row in rows:
-        section = table.sections[row]
-        if section < len(file.types) and file.section_flags[section] & _SHF_EXECINSTR:
-            function_section = section
-        elif table.bindings[row] != elf.STB_LOCAL:
+        if _is_code(row, file, table):
+            function_section = table.sections[row]
+        elif _is_personality(row, file, table):
             personalities.append(row)
         else:
             used[function_section].update((row, *personalities))

@@ -120,9 +120,8 @@ def _target_words(link: Link, device: DeviceLink, files: InputFiles) -> list[str
         # Only a line that is pasted on a machine without a GPU is known to get the default target.
         is_unsettled = link.line_source is not LineSource.PASTED or files.machine.has_gpu
     else:
-        is_unsettled = not device.targets and (
-            link.line_source is LineSource.GUESSED or device.driver is not Driver.NVCC
-        )
+        has_default_target = link.line_source is not LineSource.GUESSED and device.driver is Driver.NVCC
+        is_unsettled = not device.targets and not has_default_target
     return list(compiled_targets(link, files) if is_unsettled else device.targets)
 
 

@@ -157,6 +157,8 @@ class KeptCode:
         for obj in state.objects:
             if graph := self._graph(obj):
                 yield from ((obj, section) for section in graph.always_kept)
+                if options.linker in (Linker.LLD, Linker.MOLD):  # the others keep one only with its functions
+                    yield from self._defining(graph.personalities)
             elif through_every_object or self._is_start_code(obj):
                 yield obj, _WHOLE_OBJECT
 

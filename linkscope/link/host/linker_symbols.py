@@ -36,4 +36,7 @@ def linker_defines(name: str, state: HostState) -> bool:
 
 def is_exported_by_linker(name: str, state: HostState) -> bool:
     """For a symbol that the linker defines in a shared library."""
-    return name in _ENDS_OF_SEGMENTS and state.options.linker is not Linker.MOLD
+    options = state.options
+    # These symbols have no type, and only lld does not count them among the functions.
+    is_bound = options.binds_variables if options.linker is Linker.LLD else options.binds_functions
+    return name in _ENDS_OF_SEGMENTS and options.linker is not Linker.MOLD and not is_bound
