@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from linkscope.cli.output import write, write_error
 from linkscope.cli.workspace import open_workspace
@@ -51,6 +51,13 @@ class _CheckedLink(NamedTuple):
         return remarks
 
 
+class _Report(NamedTuple):
+    verdict: Verdict
+    text: str = ""
+    remarks: str = ""  # for standard error
+    data: dict[str, Any] | None = None
+
+
 def run(args: argparse.Namespace) -> int:
     try:
         workspace = open_workspace(args)
@@ -58,16 +65,19 @@ def run(args: argparse.Namespace) -> int:
         if args.format == "text" and _explain_failure(log):
             return Verdict.FAILS.value
         raise
-    links = [_check(workspace, analysis, args) for analysis in workspace.analyses()]
-    links.sort(key=lambda link: link.verdict.urgency, reverse=True)
+    # Each link is written out at once, so that a build of hundreds never holds more than one simulation.
+    reports = [_report(_check(workspace, analysis, args), args) for analysis in workspace.analyses()]
+    reports.sort(key=lambda report: report.verdict.urgency, reverse=True)
     if args.format == "json":
-        _print_json(links)
-    elif args.format == "nvlink":
-        _print_as_nvlink(links)
+        from linkscope.report.as_json import json_text
+
+        write(json_text([report.data for report in reports if report.data]))
     else:
-        write("\n".join(_text_report(link, args.whole_names) for link in links))
+        if remarks := "".join(report.remarks for report in reports):
+            write_error(remarks)
+        write(("\n" if args.format == "text" else "").join(report.text for report in reports))
     workspace.store.save()
-    return links[0].verdict.value
+    return reports[0].verdict.value
 
 
 def _explain_failure(log: LogWithoutInputs) -> bool:
@@ -87,34 +97,31 @@ def _check(workspace: Workspace, analysis: Analysis, args: argparse.Namespace) -
     return _CheckedLink(analysis, fails_for_risk, verification)
 
 
-def _text_report(link: _CheckedLink, whole_names: bool) -> str:
-    report = check_text(link.analysis, whole_names)
-    for remark in link.remarks:
-        report += as_text(["", *remark])
-    return report
+def _report(link: _CheckedLink, args: argparse.Namespace) -> _Report:
+    if args.format == "json":
+        return _Report(link.verdict, data=_json_data(link))
+    if args.format == "nvlink":
+        return _Report(link.verdict, as_text(nvlink_lines(link.analysis.result)), _reasons_beside_nvlinks(link))
+    remarks = "".join(as_text(["", *remark]) for remark in link.remarks)
+    return _Report(link.verdict, check_text(link.analysis, args.whole_names) + remarks)
 
 
-def _print_json(links: list[_CheckedLink]) -> None:
+def _json_data(link: _CheckedLink) -> dict[str, Any]:
     from linkscope.diagnose.fixes.search import find_fixes
-    from linkscope.report.as_json import json_text, link_data
+    from linkscope.report.as_json import link_data
 
-    reports = []
-    for link in links:
-        report = link_data(link.analysis, find_fixes(link.analysis))
-        if link.verification:
-            report["verification"] = {name: getattr(link.verification, name) for name in _VERIFICATION_FIELDS}
-        reports.append(report)
-    write(json_text(reports))
+    data = link_data(link.analysis, find_fixes(link.analysis))
+    if link.verification:
+        data["verification"] = {name: getattr(link.verification, name) for name in _VERIFICATION_FIELDS}
+    return data
 
 
-def _print_as_nvlink(links: list[_CheckedLink]) -> None:
+def _reasons_beside_nvlinks(link: _CheckedLink) -> str:
     """Standard output has nvlink's lines alone. Any other reason for the status goes to standard error."""
-    for link in links:
-        for finding in link.analysis.findings:
-            is_in_nvlinks_lines = finding.stage == "nvlink" and finding.kind is not RealFailure.kind
-            if finding.doubt or (finding.severity == "error" and not is_in_nvlinks_lines):
-                write_error(as_text([f"linkscope: {headline(finding)}"]))
-                break
-        for remark in link.remarks:
-            write_error(as_text(remark[:1]))
-    write("".join(as_text(nvlink_lines(link.analysis.result)) for link in links))
+    lines = []
+    for finding in link.analysis.findings:
+        is_in_nvlinks_lines = finding.stage == "nvlink" and finding.kind is not RealFailure.kind
+        if finding.doubt or (finding.severity == "error" and not is_in_nvlinks_lines):
+            lines.append(f"linkscope: {headline(finding)}")
+            break
+    return as_text([*lines, *(remark[0] for remark in link.remarks)])

@@ -109,6 +109,7 @@ class HostSymbols(NamedTuple):
     is_intermediate: bool = False  # compiled for link-time optimisation, which may remove any reference
     variables: Sequence[str] = ()  # the definitions that are data, not code
     common: Sequence[str] = ()  # those of `weak` that only reserve room, as Fortran's COMMON blocks do
+    optional: Sequence[str] = ()  # undefined weak symbols
     not_exported: Sequence[str] = ()  # definitions with hidden visibility
     protected: Sequence[str] = ()  # definitions that are exported, and yet cannot be replaced
     thread_local: Sequence[str] = ()  # defined or not
@@ -120,6 +121,7 @@ class HostSymbols(NamedTuple):
     machine: int = 0  # ELF's number for the processor
     intermediate_options: Sequence[str] = ()  # those of GCC's options that it keeps for link-time optimisation
     has_no_machine_code: bool = False  # compiled for link-time optimisation alone
+    late_calls: Sequence[str] = ()  # one symbol of each library that such code may call, though its table does not say
     has_top_level_asm: bool = False  # in the code for link-time optimisation
     has_other_directives: bool = False  # Windows: it adds options to the link, such as /DEFAULTLIB
     required_settings: Sequence[str] = ()  # Windows: each `KEY=value` on which all objects have to agree

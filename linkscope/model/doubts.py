@@ -57,7 +57,8 @@ def unreadable(label: str, error: str, stage: Stage = "nvlink") -> Doubt:
 
 def compiled_on_the_line(label: str, stage: Stage = "nvlink") -> Doubt:
     reason = f"{label} is compiled on the link line, so there is no object to read"
-    return Doubt(reason=reason, remedy="Compile it with -dc, and link the object.", label=label, stage=stage)
+    remedy = f"Compile it with {'-c' if stage == 'host' else '-dc'}, and link the object."
+    return Doubt(reason=reason, remedy=remedy, label=label, stage=stage)
 
 
 def inlined_away(symbol: str) -> Doubt:

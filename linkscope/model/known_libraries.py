@@ -40,6 +40,8 @@ _KNOWN_LIBRARIES = (
     KnownLibrary(r"P?MPI_\w+|ompi_\w+", "MPI", ("mpi",), "-lmpi (or link with mpicxx)"),
     KnownLibrary(r"mpi_\w+_", "MPI for Fortran", ("mpi_mpifh", "mpifort"), "its libraries (link with mpifort)"),
     KnownLibrary(r"(?:GOMP|omp|__kmpc)_\w+", "OpenMP", ("gomp", "omp"), "-fopenmp (for nvcc, -Xcompiler -fopenmp)"),
+    KnownLibrary(r"__(?:a|t|ub|l)san_\w+", "a sanitizer", (), "the objects' own -fsanitize= option"),
+    KnownLibrary(r"__gcov_\w+", "GCC's coverage library", ("gcov",), "--coverage"),
     KnownLibrary(r"_gfortran_\w+", "the Fortran runtime", ("gfortran",)),
     KnownLibrary(
         r"(?:__cxa_|__gxx_|_Z(?:T[ISV])?N?K?(?:S[tasiod]|10__cxxabi)|_Z(?:nw|na|dl|da)).+",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from linkscope.builds.paths import file_name
 from linkscope.errors import FormatError
-from linkscope.formats.facts import Image
+from linkscope.formats.facts import HostSymbols, Image
 from linkscope.formats.host.facts import Relocations
 from linkscope.link.inputs import InputFiles
 from linkscope.model.results import Result
@@ -42,7 +42,7 @@ class LibrarySummaries:
         outline = pack_outline(unit.outline)
         member = file_name(unit.member)  # thin archives and Windows libraries name their members by path
         try:
-            host = pack_host_symbols(unit.host_symbols(), self._matters)
+            host = pack_host_symbols(_host_symbols_of(unit), self._matters)
             images = [pack_image_facts(image, unit.code(image), unit.detail(image)) for image in self._images_of(unit)]
         except FormatError as error:
             return PackedUnitFacts(outline, member, unit.error or str(error))
@@ -101,3 +101,11 @@ class LibrarySummaries:
         if not unit.member or unit.outline.modules or unit in self._contents.loaded:
             return True
         return any(map(self._matters, self._files.host_definitions(unit)))
+
+
+def _host_symbols_of(unit: Unit) -> HostSymbols:
+    """A summary cannot show that a start file never uses one of its undefined symbols, so it leaves those out."""
+    symbols = unit.host_symbols()
+    if unit.member or unit.is_stand_in or unit.outline.format != "elf":
+        return symbols
+    return symbols._replace(undefined=sorted(set(symbols.undefined).intersection(unit.host_references())))

@@ -47,6 +47,11 @@ class HostRuntime(NamedTuple):
     libraries: tuple[str, ...]  # names for -l, or paths
     folders: tuple[str, ...]
 
+    @property
+    def is_installed(self) -> bool:
+        """Whether this very release of GCC is here. Some of the other folders never exist."""
+        return all(os.path.isdir(folder) for folder in self.folders if "gcc/" in folder)
+
 
 def ask_compiler(program: str, options: Sequence[str], environment: Mapping[str, str]) -> DriverLine | Rejection | None:
     """None if it has no dry run that we understand."""
@@ -94,8 +99,8 @@ def linker_chosen_by(options: Sequence[str]) -> str:
 
 
 def assumed_line(runtime: HostRuntime, options: Sequence[str]) -> DriverLine | None:
-    """None unless all of the runtime's folders are here, and the effect of every option is known."""
-    if not runtime.folders or not all(map(os.path.isdir, runtime.folders)):
+    """None unless the runtime is installed, and the effect of every option is known."""
+    if not runtime.is_installed:
         return None
     if not all(option in _LIBRARIES_OF_OPTION or _WITHOUT_EFFECT.match(option) for option in options):
         return None

@@ -21,6 +21,9 @@ SOURCES = {
     "wraps.c": "int __real_base(void); int __wrap_base(void) { return __real_base(); }",
     "maths.c": "double cos(double), sin(double), x; int work(void) { return cos(x) + sin(x); }",
     "blas.c": "int cudnnCreate(void), cudnnDestroy(void); int work(void) { return cudnnCreate() + cudnnDestroy(); }",
+    "loop.c": "int count; int work(void) {\n#pragma omp parallel\ncount++; return 0; }",
+    "wide.c": "__int128 wide; int work(void) { return __atomic_load_n(&wide, 5); }",
+    "assembly.c": '__asm__(".globl work; work: ret");',
     "v1.map": "V1 { global: base; work; local: *; };",
     "v2.map": "V2 { global: base; };",
     "kernel.cu": '__global__ void k() {} extern "C" int work() { k<<<1, 1>>>(); return 0; }',
@@ -36,6 +39,9 @@ gcc -shared calls_base.o -o libunderlinked.so
 gcc -shared base.o -Wl,-soname,libbase.so,--version-script=v1.map -o old/libbase.so
 gcc -shared base.o -Wl,-soname,libbase.so,--version-script=v2.map -o new/libbase.so
 gcc -shared calls_base.o new/libbase.so -o libmodern.so
+mkdir -p deep/lib deep/dep; ln -s deep/lib linked; cp sub/libbase.so deep/dep
+gcc -shared calls_base.o -Lsub -lbase -Wl,-rpath,'$ORIGIN/../dep' -o deep/lib/libfar.so
+for name in work loop wide assembly; do gcc -flto -fopenmp -c $name.c -o slim_$name.o; done
 ar rcS libunindexed.a work.o
 nvcc -arch=sm_80 -Xcompiler -fPIC -dc kernel.cu
 nvcc -arch=sm_80 -c kernel.cu -o whole.o
@@ -93,6 +99,11 @@ def test_the_fault_is_named(line, kind, cause, folder, tmp_path, linkscope):
         "gcc -shared symver.o -Wl,--version-script=v1.map",
         "gcc main.o fixed.o -no-pie",
         "gcc main.o work.o -static",
+        "gcc main.o work.o -pg",
+        "gcc main.o work.o -Wl,-R/nowhere,--no-undefined-version",
+        "gcc main.o -Llinked -lfar",
+        "gcc main.o slim_work.o",
+        "gcc main.o slim_loop.o -fopenmp",
     ],
 )
 def test_what_mends_such_a_fault_links(line, folder, tmp_path, linkscope):
@@ -141,6 +152,27 @@ target_link_libraries(app kernels)
     report = linkscope(built("hidden-in-shared", sources, script), "check build --format json")
     causes = [finding["cause"] for link in json.loads(report.out)["links"] for finding in link["findings"]]
     assert (report.status, causes) == (1, ["not-exported"])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "gcc main.o slim_loop.o",
+        "gcc main.o slim_wide.o",
+        "gcc main.o slim_assembly.o",
+        "gcc -shared slim_work.o",
+        "gcc main.o work.o -static-pie -fuse-ld=gold",
+        "gcc main.o work.o -Wl,--hash-style=foo",
+        "gcc main.o work.o -Wl,-Map=nowhere/app.map",
+    ],
+)
+def test_what_is_not_simulated_is_unknown(line, folder, linkscope):
+    assert linkscope(folder, f"check -- {line}").status == 3
+
+
+def test_a_library_that_is_added_to_a_static_link_has_to_be_an_archive(folder, linkscope):
+    assert run("gcc -static main.o calls_base.o -Lsub -lbase", folder, check=False).returncode
+    assert linkscope(folder, "check --add=-lbase -- gcc -static main.o calls_base.o -Lsub").status == 1
 
 
 def test_the_output_folder_has_to_exist(folder, linkscope):

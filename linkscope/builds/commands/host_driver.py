@@ -32,13 +32,13 @@ def learn_driver(program: str, options: Sequence[str], context: Context) -> Driv
     bare = DriverLine(tuple(host_compilers.output_options(options)), (), host_compilers.linker_chosen_by(options))
     path = _path_of(program, context)
     recorded = context.host_runtimes.get(path)
-    if recorded and not all(map(os.path.isdir, recorded.folders)) and context.moves:
+    if recorded and not recorded.is_installed and context.moves:
         return DriverFacts(bare)  # the build was copied from a machine with another compiler
 
     if runnable := _runnable(program, context):
         harmless_options = [_without_foreign_path(option, context) for option in options]
         answer = host_compilers.ask_compiler(runnable, harmless_options, environment_for_tools(context))
-        if isinstance(answer, Rejection) and any(f"'{option}'" in answer.message for option in options):
+        if isinstance(answer, Rejection) and _is_about(options, answer.message):
             return DriverFacts(bare, refusal=f"{os.path.basename(program)}: {answer.message}")
         if isinstance(answer, DriverLine):
             # CMake's folders include those of LIBRARY_PATH, as it was when the build was set up.
@@ -51,6 +51,13 @@ def learn_driver(program: str, options: Sequence[str], context: Context) -> Driv
         assumed = assumed._replace(program_folders=(os.path.dirname(path), "/usr/bin"))
         return DriverFacts(assumed, is_complete=True, is_at_hand=bool(recorded) and not context.moves)
     return DriverFacts(bare)
+
+
+def _is_about(options: Sequence[str], complaint: str) -> bool:
+    """Any other complaint could be about the words that the dry run was not given."""
+    if complaint.startswith("cannot specify"):  # as in "cannot specify -static with -fsanitize=address"
+        return all(word in options for word in complaint.split() if word.startswith("-"))
+    return any(f"'{option}'" in complaint for option in options)
 
 
 def environment_for_tools(context: Context) -> dict[str, str]:

@@ -13,7 +13,7 @@ from linkscope.builds.commands.ld_settings import read_settings
 from linkscope.builds.commands.response_files import ResponseFiles
 from linkscope.builds.commands.words import split_gnu
 from linkscope.model.host_options import Linker, Unseen
-from linkscope.model.links import HostLink, Input, LibraryFolder, Scope
+from linkscope.model.links import HostLink, Input, LibraryFolder, LineSource, Scope
 from linkscope.toolchain.host_linkers import HostLinker, loader_folders
 
 _NO_GROUP = 0
@@ -67,7 +67,7 @@ class LinkerLine:
                 inputs += [self.placed(self._context.file(word))] if word else []
                 continue
             option = parse_option(word, rest)
-            if option.name == "R" and os.path.isdir(self._context.locate(option.value)):
+            if option.name == "R" and not os.path.isfile(self._context.locate(option.value)):
                 option = option._replace(name="rpath")  # with a file, -R means something else
             if option.name in ("l", "library"):
                 inputs.append(self.placed(Input(f"-l{option.value}")))
@@ -90,9 +90,12 @@ class LinkerLine:
 
     def _apply(self, option: LinkerOption, is_users: bool) -> None:
         self._options.append(option)
-        # A compiler passes only what its linker takes.
-        if not option.is_taken_by(self._linker.kind) and (is_users or option.name in _NAMES_FURTHER_INPUTS):
+        # An option that no table has is harmless if it comes from the compiler.
+        is_trusted = not is_users and not option.is_known and option.name not in _NAMES_FURTHER_INPUTS
+        if not option.is_taken_by(self._linker.kind) and not is_trusted:
             self._doubts.append(not_understood(option.spelling))
+        elif option.name == "Map" and self._lacks_folder(option.value):
+            self._doubts.append(f"there is no folder for {option.spelling}")
         if option.name in _MODE_SWITCHES:
             self._mode = self._mode._replace(**_MODE_SWITCHES[option.name])
         elif option.name == "start-lib":
@@ -107,6 +110,11 @@ class LinkerLine:
             self._group_depth -= 1
         elif option.name in (")", "end-group", "pop-state"):
             self._doubts.append(f"the linker may reject {option.spelling}, which has no beginning")
+
+    def _lacks_folder(self, output: str) -> bool:
+        """A build makes its folders as it goes."""
+        folder = os.path.dirname(self._context.locate(output))
+        return self._context.line_source is LineSource.PASTED and not os.path.isdir(folder)
 
     def _start_group(self, option: LinkerOption) -> None:
         if not self._group_depth:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ _OPTIONS_BY_LINKERS = {
         print-map trace y= trace-symbol= sort-common sort-section= warn-common demangle no-demangle relax
         no-relax print-gc-sections no-print-gc-sections compress-debug-sections= dependency-file= emit-relocs q
         no-fatal-warnings no-copy-dt-needed-entries stats init= fini= nostdlib verbose
+        no-undefined-version
         z:defs z:muldefs z:text z:notext z:now z:lazy z:relro z:norelro z:noexecstack z:execstack z:origin z:nodelete
         z:nodlopen z:initfirst z:interpose z:combreloc z:nocombreloc z:max-page-size z:common-page-size
     """,
@@ -48,6 +50,18 @@ _NOT_SIMULATED_WITH_VALUE = """
 """
 _WITH_VALUE = {entry.removesuffix("=") for entry in _ENTRIES if entry.endswith("=") and entry != "threads="}
 _WITH_VALUE.update(_NOT_SIMULATED_WITH_VALUE.split())
+_PAGE_SIZE = r"4096|16384|65536|2097152|0x[1248]0{3,5}"
+_VALUES = {
+    "hash-style": r"sysv|gnu|both",
+    "sort-section": r"name|alignment",
+    "icf": r"none|safe|all",
+    "build-id": r"|none|md5|sha1|uuid|0x(?:[0-9a-fA-F]{2})+",
+    "compress-debug-sections": r"none|zlib",
+    "m": r"elf_x86_64|aarch64linux|elf64lppc",
+    "O": r"\d+",
+    "z:max-page-size": _PAGE_SIZE,
+    "z:common-page-size": _PAGE_SIZE,
+}
 _LIBRARY_OPTION = regex(r"-[lL].")
 _TOUCHES_ITS_VALUE = regex(r"-(?:[ouzRT].|O\d|melf|maarch)")
 
@@ -57,7 +71,13 @@ class LinkerOption(NamedTuple):
     value: str
     spelling: str
 
+    @property
+    def is_known(self) -> bool:
+        return self.name in _ENTRIES or f"{self.name}=" in _ENTRIES
+
     def is_taken_by(self, linker: Linker) -> bool:
+        if self.name in _VALUES and not re.fullmatch(_VALUES[self.name], self.value):
+            return False
         return any(linker in _ENTRIES.get(entry, ()) for entry in (self.name, f"{self.name}="))
 
 

@@ -59,6 +59,8 @@ def read_settings(
     except LinkScopeError as error:
         version_script = VersionScript()
         doubts.append(f"the version script cannot be read: {error}")
+    if version_script.exported and line.has("no-undefined-version"):
+        doubts.append(not_understood("--no-undefined-version"))
     settings = HostOptions(
         linker=linker.kind,
         linker_release=linker.release,

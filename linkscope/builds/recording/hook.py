@@ -39,7 +39,7 @@ NVCC_FLAG = "-Xnvlink=" + ";".join(_SHELL_TEXT_FOR_NVLINK)
 
 _OUR_TEXT_IN_NVLINK_LINE = regex(r"--version>/dev/null 2>&1;eval `[^`]*`;`[^`]*`")
 _NVLINK_TARGET = regex(r" --arch=(\w+)")
-_LINK_VARIABLES = (*FLAG_VARIABLES, "LIBRARY_PATH")
+_LINK_VARIABLES = (*FLAG_VARIABLES, "LIBRARY_PATH", "LD_LIBRARY_PATH")
 _CONFIGURE_PROBE = regex(r"/(?:CompilerId\w+|CMakeScratch|CMakeTmp|meson-private)(?:/|$)|/conftest$")
 _GENERATIONS_TO_NVCC = 4  # at most: the caller, a wrapper script, nvcc's shell, nvcc
 _CLOCK_REALTIME_COARSE = 5  # Linux stamps files by this clock, which lags behind the exact one

@@ -21,6 +21,9 @@ _MARK = "__gnu_lto_slim"  # the one symbol that the ordinary table still defines
 
 _RECORD = regex(r"(?P<name>[^\0]*)\0(?P<group>[^\0]*)\0(?P<kind>.)(?P<visibility>.).{12}", re.DOTALL)
 _DEFINED, _WEAK, _UNDEFINED, _COMMON = "\0", "\1", "\2", "\4"
+_MARKS = {"GOMP_parallel": rb"GOMP_", "__atomic_load_16": rb"__(?:atomic|sync)_[a-z_]+_16"}
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_MOST_EXPANSION = 32
 _HIDDEN = "\2\3"
 _PIC_OPTION = regex(r"'(-f(?:pic|PIC|pie|PIE))'")
 _UNKNOWN_TYPE, _VARIABLE_TYPE = 0, 2
@@ -33,9 +36,40 @@ def with_intermediate_code(ordinary: HostSymbols, elf: Elf) -> HostSymbols:
     symbols = _with_records(ordinary, elf) if _MARK in ordinary.common else ordinary
     return symbols._replace(
         is_intermediate=True,
-        intermediate_options=_PIC_OPTION.findall(text_of(b"".join(map(elf.data, options)))),
+        intermediate_options=_pic_options(text_of(b"".join(map(elf.data, options)))),
+        late_calls=_late_calls(elf) if symbols.has_no_machine_code else (),
         has_top_level_asm=bool(elf.starting_with(".gnu.lto_.asm")),
     )
+
+
+def _pic_options(options: str) -> list[str]:
+    """GCC lists its own defaults before the -m options, and there it writes -fPIC for what is really -fPIE."""
+    defaults, _, given = options.partition("'-m")
+    return _PIC_OPTION.findall(given) or ["-fPIE" for _ in _PIC_OPTION.findall(defaults)]
+
+
+def _late_calls(elf: Elf) -> list[str]:
+    """The table leaves out GCC's built-in functions, but their names are among the compressed declarations."""
+    declarations = [_unpacked(elf.data(index)) for index in elf.starting_with(".gnu.lto_.decls")]
+    return ["memcpy"] + [
+        symbol for symbol, mark in _MARKS.items() if any(text is None or re.search(mark, text) for text in declarations)
+    ]
+
+
+def _unpacked(packed: bytes) -> bytes | None:
+    """None if it is too large, or packed in another way."""
+    import zlib
+
+    import cramjam
+
+    limit = _MOST_EXPANSION * len(packed)
+    try:
+        if not packed.startswith(_ZSTD_MAGIC):
+            return zlib.decompressobj().decompress(packed, limit)
+        buffer = bytearray(limit)
+        return bytes(buffer[: cramjam.zstd.decompress_into(packed, buffer)])
+    except (zlib.error, cramjam.DecompressionError):
+        return None
 
 
 def _with_records(ordinary: HostSymbols, elf: Elf) -> HostSymbols:

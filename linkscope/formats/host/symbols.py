@@ -45,8 +45,8 @@ def _of_object(file: Elf) -> HostSymbols:
             comdat.append(row)
         else:
             strong.append(row)
-    # An undefined weak symbol neither defines nor needs anything.
-    weak = [row for row in rows_where(table.infos.translate(_IS_WEAK)) if table.sections[row]]
+    weak_rows = list(rows_where(table.infos.translate(_IS_WEAK)))
+    weak = [row for row in weak_rows if table.sections[row]]
     hidden = [row for row in rows_where(table.others.translate(_IS_HIDDEN)) if table.bindings[row] != elf.STB_LOCAL]
     is_data = table.infos.translate(_IS_DATA)
     source_row = table.types.find(elf.STT_FILE)
@@ -57,6 +57,7 @@ def _of_object(file: Elf) -> HostSymbols:
         weak=_defined_names(table, weak + common),
         comdat=table.names(comdat),
         common=table.names(common),
+        optional=table.names([row for row in weak_rows if not table.sections[row]]),
         undefined=table.names(undefined),
         hidden=table.names([row for row in hidden if not table.sections[row] and table.bindings[row] != elf.STB_WEAK]),
         not_exported=table.names([row for row in hidden if table.sections[row]]),

@@ -137,7 +137,8 @@ def _appended(line: Inputs, added: Input) -> Inputs:
     while position and is_runtime(line[position - 1]):
         position -= 1
     group = line[position - 1].group if position else 0
-    return (*line[:position], added._replace(group=group), *line[position:])
+    is_static_link = bool(line) and all(given.static for given in line)
+    return (*line[:position], added._replace(group=group, static=is_static_link), *line[position:])
 
 
 def _with_both_lines(plan: Plan, change: Callable[[Inputs], Iterable[Input]]) -> Plan:

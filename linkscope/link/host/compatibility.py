@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from linkscope.link.host.state import HostState
 from linkscope.link.inputs import InputFiles, InputObject
@@ -19,6 +19,8 @@ from linkscope.model.faults.host import (
 from linkscope.model.faults.inputs import NoArchiveIndex
 from linkscope.model.host_options import Linker, OutputKind
 from linkscope.model.links import HostLink, LineSource, Link
+
+_CODE_MODELS = frozenset("-fpic -fPIC -fpie -fPIE -fno-pic -fno-PIC -fno-pie -fno-PIE".split())
 
 
 def check_output_folder(link: Link, host: HostLink, files: InputFiles) -> Iterator[Fault]:
@@ -108,6 +110,20 @@ def check_intermediate_code(state: HostState) -> Iterator[Fault | Doubt]:
         for obj in objects:
             if options.isdisjoint(state.compiled(obj).intermediate_options):
                 yield host_doubt(f"{obj.ref.label} was compiled with -flto and without -fPIC, which may not be enough")
+        for word in _CODE_MODELS.difference(options).intersection(state.host.command) if objects else ():
+            yield host_doubt(f"with -flto, {word} on the link line changes how the code finds addresses")
+    if state.options.checks_objects:
+        yield from _doubt_late_calls(objects, state)
+
+
+def _doubt_late_calls(objects: Sequence[InputObject], state: HostState) -> Iterator[Doubt]:
+    users = {name: obj for obj in reversed(objects) for name in state.compiled(obj).late_calls}
+    offered = [state.compiled(obj) for obj in state.file_of] if users else []
+    for name, user in users.items():
+        if not any(name in compiled.strong or name in compiled.weak for compiled in offered):
+            yield host_doubt(
+                f"the code that -flto makes of {user.ref.label} may call a library that is not linked", name
+            )
 
 
 def _embeds_device_code(obj: InputObject, state: HostState) -> bool:

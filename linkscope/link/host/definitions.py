@@ -19,11 +19,13 @@ _FIRST_LLD_TO_CHECK_VERSION_SCRIPTS = 16
 def find_duplicates(state: HostState, kept: KeptCode) -> Iterator[Fault | Doubt]:
     """mold removes unused code first, and the later of two copies is seldom used."""
     options = state.options
-    objects = {obj.ref: obj for obj in state.objects} if state.table.duplicates else {}
+    on_line = list(state.file_of) if state.table.duplicates else []
+    position = {obj.ref: number for number, obj in enumerate(on_line)}
     for duplicate in state.table.duplicates:
         later_copy = Kept.SURELY
         if options.linker is Linker.MOLD and options.collects_garbage:
-            later_copy = kept.definition(duplicate.symbol, objects[duplicate.culprit])
+            later = on_line[max(position[ref] for ref in duplicate.objects)]
+            later_copy = kept.definition(duplicate.symbol, later)
         if later_copy is Kept.SURELY:
             yield duplicate
         elif later_copy is Kept.POSSIBLY or not options.is_tested_mold:

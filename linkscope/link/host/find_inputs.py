@@ -132,7 +132,7 @@ class _Finder:
         folders = [posixpath.dirname(script), self._plan.link.folder, *(folder.path for folder in self._host.folders)]
         if self._host.options.linker is Linker.GOLD:  # it does not look where it runs
             del folders[1]
-        paths = [posixpath.normpath(posixpath.join(folder, name)) for folder in folders]
+        paths = [posixpath.join(folder, name) for folder in folders]
         return next(filter(self._files.exists, paths), paths[0])
 
     def _placed_like(self, script: Input, named: Sequence[Input]) -> list[Input]:

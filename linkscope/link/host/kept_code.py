@@ -45,7 +45,7 @@ class KeptCode:
     def reference(self, name: str, obj: InputObject) -> Kept:
         """Whether any code of this object that uses the symbol is kept."""
         if not self._graph(obj):
-            return self.section(obj, _WHOLE_OBJECT)
+            return Kept.NO if self._only_lists(name, obj) else self.section(obj, _WHOLE_OBJECT)
         kept = (self.section(obj, section) for section in self._sections_using(obj).get(name, ()))
         return max(kept, default=Kept.NO)
 
@@ -66,6 +66,8 @@ class KeptCode:
         graph = self._graph(obj)
         if not graph:
             return whole if self.section(obj) >= least else Relocations()
+        if least is Kept.POSSIBLY and graph.personalities and self._state.options.linker is Linker.GOLD:
+            return whole  # it also relocates the unwind table of the code that it removes
         left_out = frozenset(section for section in graph.allocated if self.section(obj, section) < least)
         return obj.unit.host_relocations(left_out)
 
@@ -78,6 +80,16 @@ class KeptCode:
             return Kept.SURELY
         is_partly_known = self._state.host.unseen is not Unseen.NOTHING
         return Kept.POSSIBLY if is_partly_known or (obj, section) in self._possibly_reached else Kept.NO
+
+    def _only_lists(self, name: str, obj: InputObject) -> bool:
+        """Whether the symbol is in the object's table and in none of its relocations, as some are in gcrt1.o."""
+        is_plain = obj.unit.outline.format == "elf" and not self._state.compiled(obj).is_intermediate
+        if not is_plain or obj.input.role is Role.DEVICE_OUTPUT or name not in self._state.compiled(obj).undefined:
+            return False
+        try:
+            return name not in obj.unit.host_references()
+        except FormatError:
+            return False
 
     def _graph(self, obj: InputObject) -> SectionGraph | None:
         if obj not in self._graphs:

@@ -45,7 +45,7 @@ def find_needed_libraries(inputs: Sequence[HostFile], link: Link, host: HostLink
 def _search(name: str, user: InputObject, link: Link, host: HostLink, files: InputFiles) -> InputObject | None:
     machine = files.host_symbols(user.unit).machine
     for folder in _folders_for(user, host, files) if "/" not in name else [link.folder]:
-        path = posixpath.normpath(posixpath.join(link.folder, folder, name))
+        path = posixpath.join(link.folder, folder, name)  # as it stands: `..` may follow a symbolic link
         file = files.store.file(path)
         if file.kind == "single" and file.units and files.machine_of(file) == machine:
             (library,) = files.objects_in(Input(path, path, Role.DRIVER), FoundFile(path, file, Scope.SYSTEM))

@@ -31,6 +31,9 @@ def find_undefined(
     undefined = {name for name in state.table.undefined if of_linker.get(name, Kept.NO) is Kept.NO}
     for name in sorted(name for name, answer in of_linker.items() if answer is Kept.POSSIBLY):
         yield host_doubt("--gc-sections may remove the section that it stands for", name)
+    for name in sorted(_partly_optional(undefined, state)):
+        undefined.remove(name)
+        yield host_doubt("it is undefined, and weak in some files only, so the linker may go either way", name)
     for name in filter(undefined.__contains__, state.table.used_by_objects):
         yield from judge.used_by_objects(name)
     for name in filter(undefined.__contains__, state.options.required):
@@ -38,6 +41,16 @@ def find_undefined(
     if state.options.checks_libraries and not state.options.only_warns:
         for library in (*state.libraries, *state.indirect_libraries):
             yield from judge.used_by_library(library)
+
+
+def _partly_optional(undefined: set[str], state: HostState) -> set[str]:
+    """In a shared library, mold lets a weak use excuse a strong one, and GNU ld lets a library's use make it strong."""
+    options = state.options
+    if not state.host.shared or not options.checks_objects or options.linker not in (Linker.BFD, Linker.MOLD):
+        return set()
+    optional = {name for obj in state.objects for name in undefined.intersection(state.compiled(obj).optional)}
+    used_by_objects = state.table.used_by_objects.keys()
+    return optional & used_by_objects if options.linker is Linker.MOLD else optional - used_by_objects
 
 
 class _Judge:
@@ -126,6 +139,9 @@ class _Judge:
                 reason = f"{definer.ref.label} defines it and is not linked, but a library that is not at hand may too"
                 yield host_doubt(reason, name)
             return
+        if self._has_unread_assembly and not is_registration(name):
+            yield host_doubt("it is undefined, unless assembly code in an object from -flto defines it", name)
+            return
         self._reported.add(name)
         is_start_file = user and user in self._state.file_of and self._state.file_of[user].is_implicit
         fault = UndefinedReference(
@@ -160,6 +176,11 @@ class _Judge:
 
     def _is_in_absent_runtime(self, name: str) -> bool:
         return is_device_runtime_registration(name) and DEVICE_RUNTIME in map(library_name, self._state.inputs.absent)
+
+    @cached_property
+    def _has_unread_assembly(self) -> bool:
+        tables = map(self._state.compiled, self._state.objects)
+        return any(table.has_no_machine_code and table.has_top_level_asm for table in tables)
 
     @cached_property
     def _absent_libraries(self) -> list[str]:
