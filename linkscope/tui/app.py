@@ -14,7 +14,7 @@ from textual.widgets import Input
 
 from linkscope.tui.base_app import ExplorerBase, Options
 from linkscope.tui.keys import ACTION_OF_KEY, Action
-from linkscope.tui.textual_workarounds import start_task
+from linkscope.tui.textual_workarounds import resume_only_with_a_terminal, start_task
 from linkscope.tui.type_ahead import TypeAhead, delivered, until
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ class Explorer(ExplorerBase):
         if not self.is_headless:
             for number in (signal.SIGTERM, signal.SIGHUP):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit)
+            resume_only_with_a_terminal()
         self.main.say("Reading the build…", "dim")
         start_task(self, self._open_first, "keys")
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import signal
 import threading
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from types import FrameType
 from typing import Any, TextIO, cast
 
 from textual.app import App
@@ -73,3 +76,14 @@ def start_task(
     """
     work: Any = job
     return node.run_worker(work, group=group, description=group, exclusive=replacing)
+
+
+def resume_only_with_a_terminal() -> None:
+    """A hang-up sends SIGCONT too. Textual would start its threads again, and wait for ever if memory is short."""
+    resume = signal.getsignal(signal.SIGCONT)
+
+    def on_continue(number: int, frame: FrameType | None) -> None:
+        if callable(resume) and os.isatty(0):
+            resume(number, frame)
+
+    signal.signal(signal.SIGCONT, on_continue)
