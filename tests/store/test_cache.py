@@ -203,7 +203,7 @@ for package in (linkscope.formats, linkscope.store):
     for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
         __import__(module.name)
 for name, module in list(sys.modules.items()):
-    if name.startswith("linkscope.") and name != "linkscope.errors":
+    if name.startswith("linkscope.") and name not in ("linkscope.errors", "linkscope.regex"):
         before = reader_version()
         os.utime(module.__file__, (1, 1))
         print(name, "counts" if reader_version() != before else "is left out")
