@@ -35,7 +35,7 @@ def learn_driver(program: str, options: Sequence[str], context: Context) -> Driv
     if recorded and not recorded.is_installed and context.moves:
         return DriverFacts(bare)  # the build was copied from a machine with another compiler
 
-    if runnable := _runnable(program, context):
+    if runnable := _runnable(path, context):
         harmless_options = [_without_foreign_path(option, context) for option in options]
         answer = host_compilers.ask_compiler(runnable, harmless_options, environment_for_tools(context))
         if isinstance(answer, Rejection) and _is_about(options, answer.message):
@@ -77,10 +77,9 @@ def _path_of(program: str, context: Context) -> str:
     return on_path(program, environment_for_tools(context).get("PATH", ""))
 
 
-def _runnable(program: str, context: Context) -> str:
+def _runnable(path: str, context: Context) -> str:
     if not context.may_ask_tools:
         return ""
-    path = _path_of(program, context)
     return path if context.line_source is LineSource.PASTED else trusted(path, os.environ.get("PATH", ""))
 
 
@@ -88,6 +87,4 @@ def _without_foreign_path(option: str, context: Context) -> str:
     """Some options make a compiler write a file even in a dry run. Without a folder, it is a temporary one."""
     if known := _READ_ONLY_PATH.fullmatch(option):
         return known[1] + context.locate(known[2]) + ("/" if known[2].endswith("/") else "")
-    if "/" not in option and ".." not in option:
-        return option
     return option.replace("/", "_").replace("..", "_")
